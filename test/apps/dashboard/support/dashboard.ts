@@ -62,6 +62,8 @@ export async function openDashboard(path = "/", options = {}) {
     page,
     context,
     world,
+    /** The link that only looks. */
+    lookingUrl: () => world.waitFor(() => server.stderr.match(/http:\S+(?=\s)/)?.[0], "the link"),
     /** The printed URL, with its token. */
     url,
     /** What busy-desk.ts made: `ids.ready.task`, `ids.paused.root`, `ids.thread` and so on. */

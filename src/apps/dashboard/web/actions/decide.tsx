@@ -137,7 +137,7 @@ function Controls({ decisions, subject }: { decisions: Decision[]; subject: Subj
   const about = decisions.find(({ input }) => input.task)?.input.task ?? Object.values(subject).join("/");
   const [unsent] = useDraft(draftKeyOf(undefined, about));
   const [opened, setOpened] = useState<string>();
-  const [refusal, setRefusal] = useState<{ key: string; error: QueryError }>();
+  const [refusal, setRefusal] = useState<QueryError>();
   const [done, setDone] = useState<{ text: string }>();
   const frame = useRef<HTMLDivElement>(null);
   const status = useRef<HTMLParagraphElement>(null);
@@ -161,7 +161,7 @@ function Controls({ decisions, subject }: { decisions: Decision[]; subject: Subj
       tone,
       onRefused: (error: QueryError) => {
         setDone(undefined);
-        setRefusal({ key: keyOf(decision), error });
+        setRefusal(error);
       },
       onDone: ({ outcome, reason }: Partial<RunReport>) => {
         const hasStopped = outcome === "failed" || outcome === "paused";
@@ -201,9 +201,6 @@ function Controls({ decisions, subject }: { decisions: Decision[]; subject: Subj
     return style ? [direct, opener] : [opener];
   });
 
-  // A refusal often comes with the change that takes its button away.
-  const orphan =
-    refusal && !decisions.some((each) => keyOf(each) === refusal.key) ? refusal.error : undefined;
   const strandedWords = unsent && !form && opened === undefined;
 
   return (
@@ -226,7 +223,8 @@ function Controls({ decisions, subject }: { decisions: Decision[]; subject: Subj
         </ActionForm>
       )}
       {buttons.length > 0 && <div class="row">{buttons}</div>}
-      <ActionError error={orphan} />
+      {/* Held here, since a refusal often comes with the change that takes its button away. */}
+      <ActionError error={refusal} />
       {strandedWords && decisions.length > 0 && <p class="muted small decide-advice">Not sent: {unsent}</p>}
       {done && (
         <p ref={status} class="muted small decide-advice" role="status" tabIndex={-1}>

@@ -23,7 +23,7 @@ export default function Start() {
     <>
       <PageHeader
         title="Start work"
-        summary="An agent works in a worktree of its own. Nothing lands until it has passed and you say so."
+        summary="An agent works in a worktree of its own, and its change is checked and reviewed."
       />
       {canAct ? <Loaded answer={answer}>{(offer) => <Forms {...offer} />}</Loaded> : <Commands />}
     </>

@@ -58,7 +58,7 @@ export function useAction<Output = unknown>(
       setState({ pending: false, output, warnings });
       return output;
     } catch (error) {
-      setState({ pending: false, error: error as QueryError });
+      setState({ pending: false, error: onRefused ? undefined : (error as QueryError) });
       onRefused?.(error as QueryError);
       return undefined;
     } finally {
@@ -145,7 +145,7 @@ interface ActionProps<Output> extends Extras {
   tone?: "primary" | "danger";
   disabled?: boolean;
   onDone?(output: Output): void;
-  /** For a caller that may take the control away while it waits. */
+  /** The caller shows the refusal, as it may take the control away meanwhile. */
   onRefused?(error: QueryError): void;
 }
 

@@ -40,7 +40,7 @@ const FIGURES: Record<string, (row: Row) => ComponentChildren> = {
 export function Candidates({ project, id }: TaskName) {
   const { data } = useQuery<typeof candidates>("decisions/candidates", { project, id });
   const [isCompared, setCompared] = useState(false);
-  const [refusal, setRefusal] = useState<{ number: number; error: QueryError }>();
+  const [refusal, setRefusal] = useState<QueryError>();
   const canAct = useCanAct();
   if (!data?.rows.length) return null;
 
@@ -64,7 +64,7 @@ export function Candidates({ project, id }: TaskName) {
           saw={pick.saw}
           label={`Pick candidate ${number}`}
           onDone={() => setRefusal(undefined)}
-          onRefused={(error) => setRefusal({ number, error })}
+          onRefused={setRefusal}
         />
       </div>
     );
@@ -78,6 +78,7 @@ export function Candidates({ project, id }: TaskName) {
   return (
     <Section title="Candidates" count={rows.length} aside={rows.some(({ commit }) => commit) && toggle}>
       {why && <p class="muted">{why}</p>}
+      <ActionError error={refusal} />
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it may scroll sideways, which a keyboard must be able to do */}
       <div class="card candidates" tabIndex={0}>
         <table aria-label="Candidates">
@@ -101,9 +102,6 @@ export function Candidates({ project, id }: TaskName) {
           </tbody>
         </table>
       </div>
-      {refusal && !rows.some(({ number, pick }) => pick && number === refusal.number) && (
-        <ActionError error={refusal.error} />
-      )}
     </Section>
   );
 }
@@ -120,6 +118,9 @@ const LINE_CLASSES: Record<string, string> = {
   d: "candidate-file",
 };
 
+/** They repeat the line that names the file, and would look like changed lines. */
+const FILE_SIDES = /^index .*\n(--- .*\n\+\+\+ .*\n)?/gm;
+
 function Diff({ task, number }: { task: TaskName; number: number }) {
   const answer = useQuery<typeof candidateDiff>("decisions/candidateDiff", { ...task, candidate: number });
 
@@ -128,7 +129,7 @@ function Diff({ task, number }: { task: TaskName; number: number }) {
       {({ text, omitted }) => (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
         <div class="candidate-diff mono" tabIndex={0}>
-          {text.split(/\r?\n/).map((line, index) => (
+          {text.replace(FILE_SIDES, "").split(/\r?\n/).map((line, index) => (
             <div key={index} class={LINE_CLASSES[line.charAt(0)]}>
               {line}
             </div>
