@@ -129,11 +129,14 @@ function Diff({ task, number }: { task: TaskName; number: number }) {
       {({ text, omitted }) => (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
         <div class="candidate-diff mono" tabIndex={0}>
-          {text.replace(FILE_SIDES, "").split(/\r?\n/).map((line, index) => (
-            <div key={index} class={LINE_CLASSES[line.charAt(0)]}>
-              {line}
-            </div>
-          ))}
+          {text
+            .replace(FILE_SIDES, "")
+            .split(/\r?\n/)
+            .map((line, index) => (
+              <div key={index} class={LINE_CLASSES[line.charAt(0)]}>
+                {line}
+              </div>
+            ))}
           {omitted.length > 0 && (
             <>
               <p class="muted">That leaves out {countOf(omitted.length, "file")}. For all of it:</p>
