@@ -53,7 +53,7 @@ test("a job is found, its log is followed as it grows, and its failure and its t
   await run.finished;
   await page.getByRole("heading", { name: "Why it failed" }).waitFor();
   expect(await page.locator(".job-way").textContent()).toContain("The disk is full");
-  await page.locator(".job-way .command").first().waitFor();
+  await page.getByRole("button", { name: "Retry", exact: true }).waitFor();
   const lane = page.locator('.lane[aria-current="true"]');
   await lane.locator(".stretch-failed").first().waitFor();
   expect(await lane.textContent()).toContain("cost unknown");

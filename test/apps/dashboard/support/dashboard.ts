@@ -17,9 +17,10 @@ afterAll(async () => (await browser)?.close());
  *
  * The Desk is the one of busy-desk.ts, which all tests share and none may change. With `copy`, `world.cli`
  * works on a copy of its records. With `world`, it is that world's own Desk, and the shared one is not made.
+ * With `looking`, the browser gets the link that cannot act.
  */
 export async function openDashboard(path = "/", options = {}) {
-  const { copy = false, theme = "light", phone = false, tolerate } = options;
+  const { copy = false, theme = "light", phone = false, looking = false, tolerate } = options;
   const world = options.world ?? scratch();
   browser ??= launchChromium();
 
@@ -56,14 +57,15 @@ export async function openDashboard(path = "/", options = {}) {
     await settled(page);
   }
 
-  await visit(path + url.hash);
+  const lookingUrl = () => world.waitFor(() => server.stderr.match(/http:\S+(?=\s)/)?.[0], "the link");
+  await visit(path + (looking ? new URL(await lookingUrl()) : url).hash);
 
   return {
     page,
     context,
     world,
     /** The link that only looks. */
-    lookingUrl: () => world.waitFor(() => server.stderr.match(/http:\S+(?=\s)/)?.[0], "the link"),
+    lookingUrl,
     /** The printed URL, with its token. */
     url,
     /** What busy-desk.ts made: `ids.ready.task`, `ids.paused.root`, `ids.thread` and so on. */
