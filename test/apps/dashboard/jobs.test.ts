@@ -34,8 +34,9 @@ test("a job is found, its log is followed as it grows, and its failure and its t
   const said = event({ type: "text", text: "I will <b>test</b> it." });
   const called = event({ type: "tool_use", id: "1", name: "Bash", input: { command: "npm test" } });
   world.write({ "second.txt": `${said}\n${called}\n` });
-  await log.getByText("I will <b>test</b> it.", { exact: true }).waitFor();
-  await log.getByText("$ npm test", { exact: true }).waitFor();
+  // What a command prints is all text, though it looks like another runtime's events.
+  await log.getByText(said).waitFor();
+  await log.getByText(called).waitFor();
 
   // Going back drops the end, so that the page holds a bounded part.
   for (const step of [52_000, 46_000, 41_000, 35_000, 29_000]) {
@@ -44,7 +45,7 @@ test("a job is found, its log is followed as it grows, and its failure and its t
   }
   expect(await log.textContent()).not.toContain("step 59999 of");
   await page.getByRole("button", { name: "Follow" }).click();
-  await log.getByText("$ npm test", { exact: true }).waitFor();
+  await log.getByText(called).waitFor();
 
   await page.getByLabel("Raw").check();
   await log.getByText('"type":"tool_use"').waitFor();
