@@ -37,7 +37,7 @@ test("Attention shows all that status does, with commands to copy, filters in th
   await expectAccessible(page);
 
   await visit("/?group=mail");
-  expect(await rows.getByRole("link").getAttribute("href")).toBe(`/threads/${ids.thread}`);
+  expect(await rows.getByRole("link").getAttribute("href")).toContain(`/threads/${ids.thread}?message=`);
 
   const desk = new Store(world.desk);
   vi.setSystemTime(Date.now() - 600_000);
