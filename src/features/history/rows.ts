@@ -41,7 +41,7 @@ export type ListedJob = Pick<JobRow, "id" | "name" | "action" | "state" | "root"
     needs_names?: string[];
   };
 
-export function jobStandingOf(desk: Store, job: JobRow, run: RunRow | undefined): JobStanding {
+function jobStandingOf(desk: Store, job: JobRow, run: RunRow | undefined): JobStanding {
   if (job.state !== "running" || job.outside || !run) return job.state;
   if (isAbandoned(desk, job)) return "ready";
 
