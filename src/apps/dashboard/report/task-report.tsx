@@ -13,7 +13,7 @@ import {
   FindingsApart,
   findingsIn,
   LineCounts,
-} from "../web/pages/task/diff-view.tsx";
+} from "../web/pages/review/diff-view.tsx";
 import { Rounds } from "../web/pages/task/rounds.tsx";
 import { BriefSection, Criteria, GateView, TaskFacts } from "../web/pages/task/task-facts.tsx";
 import { CommandBox, Commit } from "../web/parts/command.tsx";

@@ -13,7 +13,7 @@ import { Markdown } from "../parts/markdown.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
 import { linkTo } from "../parts/url.ts";
 import { Candidates } from "./task/candidates.tsx";
-import { ChangesSection } from "./task/changes.tsx";
+import { ChangesSection } from "./review/changes.tsx";
 import { Rounds } from "./task/rounds.tsx";
 import { BriefSection, Criteria, GateView, TaskFacts } from "./task/task-facts.tsx";
 

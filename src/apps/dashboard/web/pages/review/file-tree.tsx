@@ -1,6 +1,6 @@
 import { MessageSquare } from "lucide-preact";
 import type { ShownFile } from "../../../../../git/changes.ts";
-import { LineCounts } from "../task/diff-view.tsx";
+import { LineCounts } from "./diff-view.tsx";
 
 interface Props {
   files: ShownFile[];

@@ -10,7 +10,7 @@ import { onChange } from "../../live.ts";
 import { countOf } from "../../parts/format.tsx";
 import { Loaded } from "../../parts/loaded.tsx";
 import { fetchText, queryUrl } from "../../request.ts";
-import { FileFrame, FileRemarks, findingsIn } from "../task/diff-view.tsx";
+import { FileFrame, FileRemarks, findingsIn } from "./diff-view.tsx";
 import { HunkLines, useIsNear } from "./hunk.tsx";
 import { moveTo } from "./keys.tsx";
 

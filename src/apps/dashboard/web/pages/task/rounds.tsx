@@ -9,7 +9,7 @@ import { Markdown } from "../../parts/markdown.tsx";
 import { RunOutcome } from "../../parts/run-standing.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { StandingBadge, WorkTime } from "../job/standing.tsx";
-import { FindingNote } from "./diff-view.tsx";
+import { FindingNote } from "../review/diff-view.tsx";
 
 /** A report has no pages to link to, and gives none. */
 interface Links {

@@ -1,4 +1,4 @@
-import "../review/review.css";
+import "./review.css";
 import { Columns2 } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
@@ -16,11 +16,11 @@ import { Markdown } from "../../parts/markdown.tsx";
 import { Pager } from "../../parts/table.tsx";
 import { linkTo, usePage } from "../../parts/url.ts";
 import { StandingBadge } from "../job/standing.tsx";
-import { type Comment, Reviewing, useReview, written } from "../review/comments.ts";
-import { Feedback } from "../review/feedback.tsx";
-import { File, type Target } from "../review/file.tsx";
-import { FileTree } from "../review/file-tree.tsx";
-import { Keys } from "../review/keys.tsx";
+import { type Comment, Reviewing, useReview, written } from "./comments.ts";
+import { Feedback } from "./feedback.tsx";
+import { File, type Target } from "./file.tsx";
+import { FileTree } from "./file-tree.tsx";
+import { Keys } from "./keys.tsx";
 import { FindingsApart, LineCounts } from "./diff-view.tsx";
 
 const EARLY_FILES = 3;
