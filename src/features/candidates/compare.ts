@@ -1,22 +1,16 @@
-import { Refusal } from "../../base/refusal.ts";
-import { mask } from "../../base/secrets/mask.ts";
 import { describeEvidence } from "../../desk/tasks/evidence.ts";
 import { isLive, type Task } from "../../desk/tasks/task.ts";
-import { rememberTaskSecrets } from "../../engine/known-secrets.ts";
 import { readJobs } from "../../engine/records/job.ts";
 import { type Job, jobsOf } from "../../engine/records/job-schema.ts";
 import type { Delivery } from "../../engine/records/result.ts";
-import { readRun, requireSite } from "../../engine/records/run.ts";
+import { readRun } from "../../engine/records/run.ts";
 import { runState } from "../../engine/runs/control.ts";
 import { isAtWork, lastRunOf } from "../../engine/runs/state.ts";
-import { diffText } from "../../git/changes.ts";
 import type { Store } from "../../store/store.ts";
 import { combined, type SuiteRun, weigh } from "../evidence/flow/verdict.ts";
-import { findContest, namedCandidate, requireContest } from "../tasks/contest.ts";
+import { findContest } from "../tasks/contest.ts";
 import { closingNotesOf } from "../tasks/flow/closing-notes.ts";
 import { reportWithCandidates } from "./report.ts";
-
-const DIFF_BYTES = 256 * 1024;
 
 /** A task's candidates as they left the contest, and which of them a person may pick. Null if it had none. */
 export function compareCandidates(desk: Store, task: Task) {
@@ -43,20 +37,6 @@ export function compareCandidates(desk: Store, task: Task) {
   });
   const isOverruled = candidates.some(({ number, chosen }) => chosen !== (number === contest.chosen));
   return { rows, why: isOverruled ? `A person picked candidate ${contest.chosen}.` : chosen_because };
-}
-
-/** The change with which a candidate left the contest. `omitted` are the files that it has no room for. */
-export async function readCandidateDiff(desk: Store, task: Task, name: string, env: NodeJS.ProcessEnv) {
-  const contest = requireContest(desk, task);
-  const { number } = namedCandidate(contest, name);
-  const delivery = deliveryOf(jobsOfCandidate(readJobs(desk, contest.run), number));
-  if (!delivery) throw new Refusal("no-work", `Candidate ${number} left no work.`);
-
-  rememberTaskSecrets(desk, task, env);
-  const { repository } = requireSite(readRun(desk, contest.run));
-  const { base, commit } = delivery;
-  const { text, omitted } = await diffText(repository, base, commit, DIFF_BYTES, { renames: true });
-  return { text: mask(text), omitted };
 }
 
 function jobsOfCandidate(jobs: Job[], number: number): Job[] {

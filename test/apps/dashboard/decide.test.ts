@@ -176,10 +176,14 @@ test("a run is cancelled, retried and resumed, and its candidates are compared, 
   await button("Land").waitFor();
 
   await visit(`/tasks/${subject}`);
-  await press("Compare the diffs");
   const table = page.getByRole("table", { name: "Candidates" });
-  await sees("+<i>other</i>", table);
-  for (const text of ["+fixed", "No test was added", "Mine is shorter.", "cost unknown", "2 rounds"]) {
+  for (const [index, text] of ["fixed", "<i>other</i>"].entries()) {
+    await table.getByRole("link", { name: `Read candidate ${index + 1}'s diff` }).press("Enter");
+    await sees(`Changes of candidate ${index + 1}`);
+    await sees(text, page.locator(".diff-line"));
+  }
+  await visit(`/tasks/${subject}`);
+  for (const text of ["No test was added", "Mine is shorter.", "cost unknown", "2 rounds"]) {
     await sees(text, table);
   }
   await expectAccessible(page);
@@ -287,8 +291,16 @@ test("a stage, a block, mail and the backlog are decided on, and a viewer gets t
   await sees("Anything else?", page.getByRole("list", { name: "Messages" }));
 
   await visit("/");
+  await overtake(async () => {
+    await cli("task unblock shop/cart --by main@shop");
+    await row("The cart").waitFor({ state: "detached" });
+  });
+  await press("Unblock", row("The cart"));
+  await page.getByRole("alert").waitFor();
+  await cli("task block shop/cart --by main@shop --reason 'No key'");
   await press("Unblock", row("The cart"));
   await button("Unblock").waitFor({ state: "detached" });
+  await page.getByRole("alert").waitFor({ state: "detached" });
   await visit("/start");
   await press("Run the ready tasks");
   await page.waitForURL(/\/jobs\/run-/);

@@ -7,7 +7,7 @@ import { openDashboard } from "./support/dashboard.ts";
 import { cutOff, sidewaysScroll } from "./support/pages.ts";
 
 test("a seat shows its mail without consuming it, and a thread shows who owes a result", async () => {
-  const { page, world, ids, visit } = await openDashboard("/seats?q=checkout", { copy: true, looking: true });
+  const { page, world, ids, visit } = await openDashboard("/seats?q=checkout", { copy: true });
   await page.getByText("Holds Accept Apple Pay at checkout").waitFor();
   await page.getByRole("link", { name: ids.seat }).click();
   await page.getByText("Held by this seat").waitFor();

@@ -13,7 +13,9 @@ test("from the board to a task's rounds, and to each finding beside the line tha
   await texts(".task-card h3").toEqual(["Apply coupons to the cart total"]);
   await page.getByRole("region", { name: "In review" }).getByRole("link").click();
 
-  await texts(".decide .command code").toContain(`deskmoot task land shop/${ids.ready.task}`);
+  await texts(".decide .command code").toContainEqual(
+    expect.stringMatching(`^deskmoot --root \\S+ task land shop/${ids.ready.task}$`),
+  );
   await texts("aside .section-aside").toEqual(["open"]);
   await texts("dt:text-is('Evidence') + dd").toEqual(["No test was added, edited or removed."]);
   await texts(".round h3").toEqual(["Round 1", "Round 2", "Round 3"]);

@@ -5,7 +5,7 @@ import { readTask, taskName } from "../../../desk/tasks/task.ts";
 import { agentNames } from "../../../engine/agent-jobs/agents.ts";
 import { readRun } from "../../../engine/records/run.ts";
 import { profileOf } from "../../../features/agents/registration.ts";
-import { compareCandidates, readCandidateDiff } from "../../../features/candidates/compare.ts";
+import { compareCandidates } from "../../../features/candidates/compare.ts";
 import { type Decisions, readDecisions, replyTo } from "../../../features/status/decisions.ts";
 import { readDebts } from "../../../features/status/mail.ts";
 import { taskWords } from "../../../features/status/task-summary.ts";
@@ -65,10 +65,4 @@ export const candidates = defineQuery({
       rows: (comparison?.rows ?? []).map((row) => ({ ...row, pick: row.pickable ? pick(row.number) : null })),
     };
   },
-});
-
-export const candidateDiff = defineQuery({
-  input: { ...TASK, candidate: param.required() },
-  run: ({ project, id, candidate }, { desk, context }) =>
-    readCandidateDiff(desk, readTask(desk, project, id), candidate, context.env),
 });

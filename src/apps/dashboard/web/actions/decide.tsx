@@ -29,10 +29,12 @@ interface Props {
   children?: ComponentChildren;
   /** Stands in where nothing is on offer. */
   otherwise?: ComponentChildren;
+  /** Told of each refusal, and of nothing after a success, by a list that may drop this entry meanwhile. */
+  onAnswer?(refusal: QueryError | undefined): void;
 }
 
 /** What a person can do next: as buttons, or for one who may only look, as commands to copy. */
-export function Decide({ subject, children, otherwise }: Props) {
+export function Decide({ subject, children, otherwise, onAnswer }: Props) {
   const { data, error } = useDecisions(subject);
   const canAct = useCanAct();
   const frame = useRef<HTMLDivElement>(null);
@@ -53,7 +55,7 @@ export function Decide({ subject, children, otherwise }: Props) {
         : children}
       {plan && <LongText text={plan} />}
       {advice && <p class="muted small decide-advice">{withCode(advice)}</p>}
-      {canAct && <Controls decisions={decisions} subject={subject} />}
+      {canAct && <Controls decisions={decisions} subject={subject} onAnswer={onAnswer} />}
       {!canAct && decisions.map((decision) => <Typed key={keyOf(decision)} decision={decision} />)}
       {(data || error) && decisions.length === 0 && !advice && otherwise}
     </div>
@@ -133,7 +135,7 @@ function draftKeyOf(decision: Decision | undefined, about: string): string {
   return `${isOwn ? keyOf(decision) : "words"} ${about}`;
 }
 
-function Controls({ decisions, subject }: { decisions: Decision[]; subject: Subject }) {
+function Controls({ decisions, subject, onAnswer }: Props & { decisions: Decision[] }) {
   const about = decisions.find(({ input }) => input.task)?.input.task ?? Object.values(subject).join("/");
   const [unsent] = useDraft(draftKeyOf(undefined, about));
   const [opened, setOpened] = useState<string>();
@@ -162,11 +164,13 @@ function Controls({ decisions, subject }: { decisions: Decision[]; subject: Subj
       onRefused: (error: QueryError) => {
         setDone(undefined);
         setRefusal(error);
+        onAnswer?.(error);
       },
       onDone: ({ outcome, reason }: Partial<RunReport>) => {
         const hasStopped = outcome === "failed" || outcome === "paused";
         setDone({ text: (hasStopped && reason) || WORDING[decision.kind].done });
         setRefusal(undefined);
+        onAnswer?.(undefined);
         setOpened(undefined);
       },
     };

@@ -1,9 +1,11 @@
 import "./attention.css";
 import { CircleCheck } from "lucide-preact";
+import { useState } from "preact/hooks";
 import type { Group, overview } from "../../api/attention.ts";
 import type { OutputOf } from "../../api/query.ts";
 import { Decide, type Subject } from "../actions/decide.tsx";
 import { useQuery } from "../data.ts";
+import { ActionError } from "../parts/action.tsx";
 import { CommandBox, withCode } from "../parts/command.tsx";
 import { Filters, SearchBox } from "../parts/filters.tsx";
 import { countOf, Elapsed, formatCount, Time, UsageText } from "../parts/format.tsx";
@@ -12,6 +14,7 @@ import { EmptyState, Loaded, NoMatch } from "../parts/loaded.tsx";
 import { lookOf, StateBadge } from "../parts/state-badge.tsx";
 import { Pager } from "../parts/table.tsx";
 import { linkTo, usePage, useParam } from "../parts/url.ts";
+import type { QueryError } from "../request.ts";
 
 const MOST_JOBS = 4;
 const DECIDED = ["paused", "failed", "interrupted", "ready", "shut", "blocked", "unassigned"];
@@ -210,12 +213,22 @@ function FirstSteps() {
 }
 
 function Board({ overview }: { overview: Overview }) {
+  const [last, setLast] = useState<{ concern: Concern; refusal?: QueryError }>();
+  // The change for which an action is refused may also take its row away, and the refusal with it.
+  const isRowGone = last?.refusal && !overview.rows.some((row) => keyOf(row) === keyOf(last.concern));
+
   return (
     <>
       {overview.concerns > 0 && <GroupTiles groups={overview.groups} />}
       <div class="with-aside">
         <section class="stack" aria-label="Needs you">
-          <Concerns overview={overview} />
+          {isRowGone && (
+            <div class="card padded stack">
+              <strong>{last.concern.title ?? last.concern.subject}</strong>
+              <ActionError error={last.refusal} />
+            </div>
+          )}
+          <Concerns overview={overview} onAnswer={(concern, refusal) => setLast({ concern, refusal })} />
           <Pager {...overview} />
         </section>
         <Activity overview={overview} />
@@ -224,7 +237,15 @@ function Board({ overview }: { overview: Overview }) {
   );
 }
 
-function Concerns({ overview: { concerns, rows, total } }: { overview: Overview }) {
+interface Answering {
+  onAnswer(concern: Concern, refusal: QueryError | undefined): void;
+}
+
+function keyOf({ kind, next, subject, run }: Concern): string {
+  return kind === "owed" ? next : `${subject} ${run}`;
+}
+
+function Concerns({ overview: { concerns, rows, total }, onAnswer }: { overview: Overview } & Answering) {
   if (concerns === 0) {
     return (
       <EmptyState title="All clear" icon={CircleCheck} tone="good">
@@ -237,16 +258,13 @@ function Concerns({ overview: { concerns, rows, total } }: { overview: Overview 
   return (
     <ul class="card plain-list divided">
       {rows.map((concern) => (
-        <ConcernRow
-          key={concern.kind === "owed" ? concern.next : `${concern.subject} ${concern.run}`}
-          concern={concern}
-        />
+        <ConcernRow key={keyOf(concern)} concern={concern} onAnswer={onAnswer} />
       ))}
     </ul>
   );
 }
 
-function ConcernRow({ concern }: { concern: Concern }) {
+function ConcernRow({ concern, onAnswer }: { concern: Concern } & Answering) {
   const { kind, subject, title, reason, next, since, usage, workflow, run } = concern;
   const href = linkOf(concern);
   const name = title ?? subject;
@@ -273,7 +291,7 @@ function ConcernRow({ concern }: { concern: Concern }) {
       </div>
 
       {decidable ? (
-        <Decide subject={decidable} otherwise={command}>
+        <Decide subject={decidable} otherwise={command} onAnswer={(refusal) => onAnswer(concern, refusal)}>
           {why}
         </Decide>
       ) : (

@@ -2,16 +2,16 @@ import "./candidates.css";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { TaskName } from "../../../../../commands/call/fields.ts";
-import type { candidateDiff, candidates } from "../../../api/decisions.ts";
+import type { candidates } from "../../../api/decisions.ts";
 import type { OutputOf } from "../../../api/query.ts";
 import { useQuery } from "../../data.ts";
 import { ActionButton, ActionError, useCanAct } from "../../parts/action.tsx";
 import { CommandBox, Commit } from "../../parts/command.tsx";
 import { countOf, formatCount, formatDuration, NONE, UsageText } from "../../parts/format.tsx";
 import { Section } from "../../parts/layout.tsx";
-import { Loaded } from "../../parts/loaded.tsx";
 import { Markdown } from "../../parts/markdown.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
+import { linkTo } from "../../parts/url.ts";
 import type { QueryError } from "../../request.ts";
 
 type Row = OutputOf<typeof candidates>["rows"][number];
@@ -39,7 +39,6 @@ const FIGURES: Record<string, (row: Row) => ComponentChildren> = {
 /** One column for each candidate of the task. Nothing, if it had none. */
 export function Candidates({ project, id }: TaskName) {
   const { data } = useQuery<typeof candidates>("decisions/candidates", { project, id });
-  const [isCompared, setCompared] = useState(false);
   const [refusal, setRefusal] = useState<QueryError>();
   const canAct = useCanAct();
   if (!data?.rows.length) return null;
@@ -69,14 +68,11 @@ export function Candidates({ project, id }: TaskName) {
       </div>
     );
   };
-  const toggle = (
-    <button type="button" class="button" aria-expanded={isCompared} onClick={() => setCompared(!isCompared)}>
-      {isCompared ? "Hide the diffs" : "Compare the diffs"}
-    </button>
-  );
+  const diff = ({ number, commit }: Row) =>
+    commit ? <a href={`${linkTo.task(project, id)}?candidate=${number}`}>Read candidate {number}'s diff</a> : NONE;
 
   return (
-    <Section title="Candidates" count={rows.length} aside={rows.some(({ commit }) => commit) && toggle}>
+    <Section title="Candidates" count={rows.length}>
       {why && <p class="muted">{why}</p>}
       <ActionError error={refusal} />
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it may scroll sideways, which a keyboard must be able to do */}
@@ -95,10 +91,7 @@ export function Candidates({ project, id }: TaskName) {
           <tbody>
             {line("Choice", choice)}
             {Object.entries(FIGURES).map(([heading, cell]) => line(heading, cell))}
-            {isCompared &&
-              line("Diff", ({ number, commit }) =>
-                commit ? <Diff task={{ project, id }} number={number} /> : NONE,
-              )}
+            {line("Diff", diff)}
           </tbody>
         </table>
       </div>
@@ -109,42 +102,4 @@ export function Candidates({ project, id }: TaskName) {
 function Checks({ atWork, commit, checks }: Row) {
   if (atWork) return <StateBadge state="running" />;
   return commit ? <StateBadge state={checks} /> : <span>No work</span>;
-}
-
-const LINE_CLASSES: Record<string, string> = {
-  "+": "candidate-added",
-  "-": "candidate-removed",
-  "@": "muted",
-  d: "candidate-file",
-};
-
-/** They repeat the line that names the file, and would look like changed lines. */
-const FILE_SIDES = /^index .*\n(--- .*\n\+\+\+ .*\n)?/gm;
-
-function Diff({ task, number }: { task: TaskName; number: number }) {
-  const answer = useQuery<typeof candidateDiff>("decisions/candidateDiff", { ...task, candidate: number });
-
-  return (
-    <Loaded answer={answer}>
-      {({ text, omitted }) => (
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
-        <div class="candidate-diff mono" tabIndex={0}>
-          {text
-            .replace(FILE_SIDES, "")
-            .split(/\r?\n/)
-            .map((line, index) => (
-              <div key={index} class={LINE_CLASSES[line.charAt(0)]}>
-                {line}
-              </div>
-            ))}
-          {omitted.length > 0 && (
-            <>
-              <p class="muted">That leaves out {countOf(omitted.length, "file")}. For all of it:</p>
-              <CommandBox command={`deskmoot task diff ${task.project}/${task.id} --candidate ${number}`} />
-            </>
-          )}
-        </div>
-      )}
-    </Loaded>
-  );
 }
