@@ -12,8 +12,8 @@ import { Loaded } from "../parts/loaded.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
 import { linkTo } from "../parts/url.ts";
-import { Candidates } from "./task/candidates.tsx";
 import { ChangesSection } from "./review/changes.tsx";
+import { Candidates } from "./task/candidates.tsx";
 import { Rounds } from "./task/rounds.tsx";
 import { BriefSection, Criteria, GateView, TaskFacts } from "./task/task-facts.tsx";
 

@@ -17,11 +17,11 @@ import { Pager } from "../../parts/table.tsx";
 import { linkTo, usePage } from "../../parts/url.ts";
 import { StandingBadge } from "../job/standing.tsx";
 import { type Comment, Reviewing, useReview, written } from "./comments.ts";
+import { FindingsApart, LineCounts } from "./diff-view.tsx";
 import { Feedback } from "./feedback.tsx";
 import { File, type Target } from "./file.tsx";
 import { FileTree } from "./file-tree.tsx";
 import { Keys } from "./keys.tsx";
-import { FindingsApart, LineCounts } from "./diff-view.tsx";
 
 const EARLY_FILES = 3;
 const LAYOUT = "deskmoot-diff-layout";

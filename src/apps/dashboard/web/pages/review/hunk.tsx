@@ -3,8 +3,8 @@ import { useContext, useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { PlacedFinding } from "../../../api/task/changes.ts";
 import type { DiffLine, Hunk } from "../../../api/task/file-diff.ts";
 import { loadScript } from "../../request.ts";
-import { findingsAt, Line } from "./diff-view.tsx";
 import { Reviewing, type Spot, spotKey } from "./comments.ts";
+import { findingsAt, Line } from "./diff-view.tsx";
 import { CommentBox } from "./feedback.tsx";
 import { counterparts, type Row, sideBySide, type Token, withChangedWords } from "./rows.ts";
 

@@ -69,7 +69,11 @@ export function Candidates({ project, id }: TaskName) {
     );
   };
   const diff = ({ number, commit }: Row) =>
-    commit ? <a href={`${linkTo.task(project, id)}?candidate=${number}`}>Read candidate {number}'s diff</a> : NONE;
+    commit ? (
+      <a href={`${linkTo.task(project, id)}?candidate=${number}`}>Read candidate {number}'s diff</a>
+    ) : (
+      NONE
+    );
 
   return (
     <Section title="Candidates" count={rows.length}>
