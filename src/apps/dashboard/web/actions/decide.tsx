@@ -7,7 +7,7 @@ import type { run } from "../../api/decisions.ts";
 import type { ActionName } from "../../server/actions.ts";
 import { useQuery } from "../data.ts";
 import { ActionButton, ActionError, ActionForm, useCanAct, useDraft } from "../parts/action.tsx";
-import { CommandBox, withCode } from "../parts/command.tsx";
+import { CommandBox, Commit, Hint, withCode } from "../parts/command.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import type { QueryError } from "../request.ts";
 import { WORDING } from "./wording.ts";
@@ -54,7 +54,7 @@ export function Decide({ subject, children, otherwise, onAnswer }: Props) {
         ? asks.map((asking) => <Questions key={asking.job} {...asking} choose={canAct && choose} />)
         : children}
       {plan && <LongText text={plan} />}
-      {advice && <p class="muted small decide-advice">{withCode(advice)}</p>}
+      {advice && <Hint text={advice} />}
       {canAct && <Controls decisions={decisions} subject={subject} onAnswer={onAnswer} />}
       {!canAct && decisions.map((decision) => <Typed key={keyOf(decision)} decision={decision} />)}
       {(data || error) && decisions.length === 0 && !advice && otherwise}
@@ -205,6 +205,7 @@ function Controls({ decisions, subject, onAnswer }: Props & { decisions: Decisio
     return style ? [direct, opener] : [opener];
   });
 
+  const landing = decisions.find(({ command }) => command === "task land");
   const strandedWords = unsent && !form && opened === undefined;
 
   return (
@@ -227,6 +228,11 @@ function Controls({ decisions, subject, onAnswer }: Props & { decisions: Decisio
         </ActionForm>
       )}
       {buttons.length > 0 && <div class="row">{buttons}</div>}
+      {landing?.saw.commit && (
+        <p class="muted small">
+          What would land on <code>{landing.target}</code> is <Commit id={landing.saw.commit} />.
+        </p>
+      )}
       {/* Held here, since a refusal often comes with the change that takes its button away. */}
       <ActionError error={refusal} />
       {strandedWords && decisions.length > 0 && <p class="muted small decide-advice">Not sent: {unsent}</p>}

@@ -188,6 +188,15 @@ const HEADINGS: Partial<Record<ShownJob["standing"], string>> = {
   unattended: "It works on, but its runner has stopped",
 };
 
+/** The buttons are the run's, and must not be read as what an earlier job of it came to. */
+const OF_ITS_RUN: typeof RUN_HEADINGS = {
+  paused: "Its run waits for you",
+  failed: "Its run has failed",
+  interrupted: "Its runner has stopped",
+  ready: "Its run has ended, and is ready to land",
+  shut: "Its run has ended, and the gate has shut",
+};
+
 interface Props {
   job: ShownJob;
   run: Shown["run"];
@@ -198,6 +207,7 @@ function JobView({ job, run, timeline }: Props) {
   const live = job.standing === "running" || job.standing === "unattended";
   const holdsUpRun = (job.setback === "blocked" || job.setback === "escalated") && run.standing === "paused";
   const standing = holdsUpRun ? "paused" : job.standing;
+  const heading = HEADINGS[standing];
   // A transcript that was being watched keeps its place when the job ends.
   const [isLogFirst] = useState(live);
   const log = <Log id={job.id} live={live} stamp={`${job.standing} ${job.attempts.length}`} />;
@@ -244,7 +254,7 @@ function JobView({ job, run, timeline }: Props) {
         </p>
       ))}
       {isLogFirst && log}
-      <WayForward title={HEADINGS[standing]} state={standing} run={run}>
+      <WayForward title={heading ?? OF_ITS_RUN[run.standing]} state={heading ? standing : run.standing} run={run}>
         {job.failure && <p class="job-failure">{job.failure.message}</p>}
         {job.failure?.hint && <p class="muted small decide-advice">{withCode(job.failure.hint)}</p>}
       </WayForward>
