@@ -254,7 +254,11 @@ function JobView({ job, run, timeline }: Props) {
         </p>
       ))}
       {isLogFirst && log}
-      <WayForward title={heading ?? OF_ITS_RUN[run.standing]} state={heading ? standing : run.standing} run={run}>
+      <WayForward
+        title={heading ?? OF_ITS_RUN[run.standing]}
+        state={heading ? standing : run.standing}
+        run={run}
+      >
         {job.failure && <p class="job-failure">{job.failure.message}</p>}
         {job.failure?.hint && <p class="muted small decide-advice">{withCode(job.failure.hint)}</p>}
       </WayForward>
