@@ -139,7 +139,7 @@ function placeFacts({ project, task, workflow }: Shown["run"]) {
 type Row = ShownJob["attempts"][number] & { number: number; live: boolean };
 
 const COLUMNS: Column<Row>[] = [
-  { heading: "No.", cell: ({ number }) => number },
+  { heading: "No.", wideOnly: true, cell: ({ number }) => number },
   { heading: "Agent", cell: ({ agent }) => agent ?? NONE },
   { heading: "Outcome", cell: (row) => <Outcome {...row} /> },
   { heading: "Started", wideOnly: true, cell: ({ started_at }) => <Time at={started_at} /> },
