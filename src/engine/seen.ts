@@ -6,7 +6,7 @@ export interface Seen {
   commit?: string | null;
   /** The task's latest run. */
   run?: string | null;
-  /** Which stop of a run is meant: its `ended_at`, which an interrupted run lacks. */
+  /** Which stop of a run is meant: its `ended_at`, which an interrupted run lacks. For a task, its blocker. */
   question?: string | null;
 }
 

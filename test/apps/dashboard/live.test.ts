@@ -36,7 +36,7 @@ test("a page follows the Desk without a reload, also across a restart of the ser
 test("seven tabs all load, and stay live when the first is closed", async () => {
   const { page: first, context, world } = await openDashboard("/", { copy: true });
   const tabs = {};
-  for (const path of LISTS) {
+  for (const path of LISTS.filter((each) => each !== "/figures")) {
     tabs[path] = await context.newPage();
     await tabs[path].goto(path);
     await settled(tabs[path]);

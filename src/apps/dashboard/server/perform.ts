@@ -91,6 +91,7 @@ async function requireTaskAsSeen(desk: Store, task: Task, saw: Seen): Promise<vo
   const subject = `Task ${taskName(task)}`;
   if (saw.commit) requireAsSeen(saw, "commit", await commitOf(desk, task), subject);
   if (saw.run !== undefined) requireAsSeen(saw, "run", task.run?.root, subject);
+  if (saw.question !== undefined) requireAsSeen(saw, "question", task.blocker, subject);
 }
 
 async function commitOf(desk: Store, task: Task): Promise<string | undefined> {
