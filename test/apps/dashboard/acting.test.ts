@@ -118,8 +118,9 @@ test("only the new token, in a header and from the dashboard's own page, can act
 
   const looking = await dashboard(shop, page.port, "--read-only");
   expect(looking.token).toBe(old);
-  expect(await cancel(looking, as(page.token))).toMatchObject(refusal("read-only"));
-  expect((await looking.ask("GET", "/api/access", undefined, as(page.token))).uploads).toBeUndefined();
+  expect(await cancel(looking)).toMatchObject(refusal("read-only"));
+  expect(await looking.ask("GET", "/api/access")).toEqual({ status: 200, token: old, isActToken: false });
+  expect(await cancel(looking, as(page.token))).toMatchObject(refusal("no-token"));
   await looking.kill();
 
   const renewed = await dashboard(shop, page.port, "--new-token");

@@ -127,11 +127,12 @@ test("it serves the built assets, compressed and under a strict policy, and no o
   expect(await refusal("/api/tasks/detail?project=shop&id=../../../desk")).toEqual([400, "bad-name"]);
 });
 
-test("port and token outlast a restart, unless the port is taken or a new token is asked for", async () => {
+test("the port and the token for looking outlast a restart, unless the port is taken or a new token is asked for", async () => {
   const world = scratch();
   fill(world, world.desk, SHOP);
   const first = await started(world);
   await first.follow(BOARD);
+  const looking = { authorization: `Bearer ${JSON.parse((await first.get("/api/access")).text).token}` };
   expect(await first.stop()).toMatchObject({ status: 130, stdout: `${first.url}\n` });
 
   const kept = join(world.desk, "../dashboards");
@@ -139,13 +140,15 @@ test("port and token outlast a restart, unless the port is taken or a new token 
 
   fill(world, world.desk, { "work/shop/tasks/till.yaml": task("Added meanwhile") });
   const second = await started(world);
-  expect(second.url.href).toBe(first.url.href);
+  expect(second.url.port).toBe(first.url.port);
+  expect((await second.get(BOARD, looking)).status).toBe(200);
+  expect((await second.get(BOARD, first.bearer)).status, "the token that could act").toBe(401);
   expect((await second.follow(BOARD)).text).toContain("Added meanwhile");
   await second.stop();
 
   const renewed = await started(world, "--new-token");
   expect(renewed.url.port).toBe(first.url.port);
-  expect((await renewed.get(BOARD, first.bearer)).status).toBe(401);
+  expect((await renewed.get(BOARD, looking)).status).toBe(401);
 
   const refused = await world.cli(["dashboard", "--port", first.url.port, "--json"]);
   expect(refused).toMatchObject({ status: 1, json: { error: { code: "port-unavailable" } } });

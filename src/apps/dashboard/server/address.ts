@@ -20,12 +20,14 @@ const addressSchema = v.object({
   port: v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(65_535)),
   /** It only reads. */
   token: tokenSchema,
-  /** A file from before the pages could act has none, and its token may have been shared. */
-  act_token: v.optional(tokenSchema),
 });
 
 type Stored = v.InferOutput<typeof addressSchema>;
-export type Address = Required<Stored>;
+
+export interface Address extends Stored {
+  /** It ends with this server, since whoever listens on the port afterwards can get it from an open page. */
+  act_token: string;
+}
 
 /** A browser sends a fragment to nobody, so the token is in no request line and no Referer. */
 export function urlOf(port: number, token: string): string {
@@ -37,7 +39,7 @@ export function addressFile(deskRoot: string, env: NodeJS.ProcessEnv): string {
   return join(dashboardsFolder(env), `${digest(deskRoot, 16)}.json`);
 }
 
-/** Listens where the last server of this Desk did, and with its tokens, so that open pages come back. */
+/** Listens where the last server of this Desk did, and with its token for reading, so that open pages come back. */
 export async function takeAddress(
   server: Server,
   file: string,
@@ -59,9 +61,9 @@ export async function takeAddress(
   const { port } = server.address() as AddressInfo;
   const kept = last?.port === port && !asked.newToken ? last : undefined;
 
-  const address = { port, token: kept?.token ?? newToken(), act_token: kept?.act_token ?? newToken() };
-  if (!kept?.act_token) remember(file, address, context);
-  return address;
+  const stored = kept ?? { port, token: newToken() };
+  if (!kept) remember(file, stored, context);
+  return { ...stored, act_token: newToken() };
 }
 
 function newToken(): string {
@@ -91,11 +93,11 @@ function recall(file: string): Stored | undefined {
   }
 }
 
-function remember(file: string, address: Address, context: Context): void {
+function remember(file: string, address: Stored, context: Context): void {
   try {
     rmSync(file, { force: true });
     createWhole(file, `${JSON.stringify(address)}\n`, 0o600);
   } catch (error) {
-    context.warn(`This URL will not outlast a restart. ${(error as Error).message}`);
+    context.warn(`The link for looking will not outlast a restart. ${(error as Error).message}`);
   }
 }

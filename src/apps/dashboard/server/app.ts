@@ -78,7 +78,11 @@ function requireToken({ token, act_token }: Address): MiddlewareHandler {
     if ((await timingSafeEqual(token, given)) || (await timingSafeEqual(act_token, given))) return next();
 
     c.header("WWW-Authenticate", "Bearer");
-    return refuse(c, 401, "no-token", "This browser does not have the dashboard's token.", OPEN_URL);
+    const message =
+      c.req.method === "GET"
+        ? "This browser does not have the dashboard's token."
+        : "This browser has no right to act. That right ends when the dashboard is restarted.";
+    return refuse(c, 401, "no-token", message, OPEN_URL);
   };
 }
 
