@@ -74,7 +74,7 @@ const samples = fc.sample(fc.shuffledSubarray(Object.keys(TASKS), { minLength: 6
   numRuns: Object.keys(PROJECTS).length,
 });
 const sequences = samples.map((tasks) =>
-  size({ usual: tasks.filter((task) => task !== FIRST).slice(0, 3), full: tasks }),
+  size({ usual: tasks.filter((task) => task !== FIRST).slice(0, 4), full: tasks }),
 );
 
 test.each(Object.keys(PROJECTS).map((name, index) => [name, sequences[index]]))(
