@@ -38,6 +38,7 @@ import { examine } from "../../src/features/workflows/definition/examine.ts";
 import { parseWorkflow } from "../../src/features/workflows/definition/read.ts";
 import { addressOf } from "../../src/git/repository.ts";
 import { requireFitToLeave, requireNoToken } from "../../src/integrations/linear/redaction.ts";
+import { Store } from "../../src/store/store.ts";
 import { decodeSpelled } from "../../src/store/yaml/decode.ts";
 import { rewrite } from "../../src/store/yaml/rewrite.ts";
 
@@ -110,7 +111,10 @@ export const PARSERS = {
   record: [editTask, [...YAML, "Body: ", "depends-on: ", "run:\n  "]],
   "review result": [(text) => parseResult("a", text, { profile: true }), [...YAML, "decision: "]],
   "role templates": [quoteBareTemplates, pieces("address: ¦{¦}¦{name}¦,¦#")],
-  "role placeholders": [(text) => fillTemplate(text, PROJECT, "a"), pieces("{¦}¦{name}¦{constructor}¦$&")],
+  "role placeholders": [
+    (text) => fillTemplate(new Store("/desk"), text, PROJECT, "a"),
+    pieces("{¦}¦{name}¦{constructor}¦$&"),
+  ],
   "commit message": [(text) => requireKnownPlaceholders("a", text), pieces("{¦}¦{title}¦{constructor}")],
   workflow: [readWorkflow, [...YAML, "stages:\n", "- name: a\n", "  from: ", "inputs: "]],
   "stage title": [

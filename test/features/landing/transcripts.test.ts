@@ -105,7 +105,7 @@ test("a conflict with the target goes to the driver, and its resolution is revie
       evidence  No test was added, edited or removed.
       verdict   APPROVE by critic: As I see it.
       landed    on main as {commit3}
-      time      {time}, 1 round
+      time      {time}
       usage     tokens and cost unknown"
   `);
   expect(shop.heard("critic")).toContain("+both");
