@@ -58,3 +58,6 @@ function flawOf(name: string): string | undefined {
 
 /** The trailer by which a landing's commit names its task. */
 export const TASK_TRAILER = "Deskmoot-Task";
+
+/** The full id of a Git object, under SHA-1 or SHA-256. */
+export const OBJECT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import QuickLRU from "quick-lru";
+import { OBJECT_ID } from "../base/names.ts";
 import { Refusal } from "../base/refusal.ts";
 import { shellWord } from "../base/shell-word.ts";
 import type { Lock } from "../store/lock.ts";
@@ -139,13 +140,9 @@ export async function askOfCommits<Answer extends string | undefined>(
 ): Promise<Answer> {
   const key = [cwd, ...args].join("\0");
   const answer = (keptAnswers.get(key) as Answer) ?? (await ask(cwd, args));
-  const isLasting = answer !== undefined && revisions.every(isObjectId);
+  const isLasting = answer !== undefined && revisions.every((each) => OBJECT_ID.test(each));
   if (isLasting && answer.length <= LONGEST_KEPT_ANSWER) keptAnswers.set(key, answer);
   return answer;
-}
-
-export function isObjectId(text: string): boolean {
-  return /^[0-9a-f]{40}([0-9a-f]{24})?$/.test(text);
 }
 
 /** `gitList` for `askOfCommits`. */

@@ -1,5 +1,6 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
+import { OBJECT_ID } from "../base/names.ts";
 import { Refusal } from "../base/refusal.ts";
 import { tryRead } from "../store/files.ts";
 import {
@@ -8,7 +9,6 @@ import {
   git,
   gitFailure,
   gitLine,
-  isObjectId,
   isOn,
   listOfCommits,
   readGitConfig,
@@ -59,7 +59,7 @@ export async function branchTip(repo: string, branch: string): Promise<string | 
   // A loose ref outranks a packed one, and reading it saves a process.
   const ref = `refs/heads/${branch}`;
   const loose = gitDirAt(repo) && tryRead(join(await commonDir(repo), ref))?.trim();
-  return loose && isObjectId(loose) ? loose : resolveCommit(repo, ref);
+  return loose && OBJECT_ID.test(loose) ? loose : resolveCommit(repo, ref);
 }
 
 export function resolveCommit(repo: string, revision: string): Promise<string | undefined> {

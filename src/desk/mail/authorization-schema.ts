@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { OBJECT_ID } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { describeObjection, mainObjection } from "../../base/schema.ts";
 
@@ -6,7 +7,7 @@ export const TRANSFER_SCHEMA = "atdd-workflow/task-transfer-authorization/v1";
 export const SUPERSEDE_SCHEMA = "atdd-workflow/task-supersede-authorization/v1";
 
 const text = v.pipe(v.string(), v.regex(/\S/, "must not be empty"));
-const commit = v.pipe(v.string(), v.regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/, "must be a full commit id"));
+const commit = v.pipe(v.string(), v.regex(OBJECT_ID, "must be a full commit id"));
 
 const TransferSchema = v.strictObject({
   schema: v.literal(TRANSFER_SCHEMA),

@@ -1,6 +1,7 @@
 import { lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as v from "valibot";
+import { OBJECT_ID } from "../../base/names.ts";
 import { isWithin } from "../../base/paths.ts";
 import { unlessSystemError } from "../../base/refusal.ts";
 import { FolderSchema } from "../../desk/projects/project.ts";
@@ -12,7 +13,7 @@ import { tryStat } from "../../store/files.ts";
 
 const text = v.optional(v.string());
 const texts = v.array(v.string());
-const CommitSchema = v.pipe(v.string(), v.regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/));
+const CommitSchema = v.pipe(v.string(), v.regex(OBJECT_ID));
 const IdSchema = v.pipe(v.string(), v.uuid());
 
 /** The most that a receipt carries of one log: its end. */

@@ -41,8 +41,6 @@ export interface GitBaseline {
 /** What Git keeps of a commit or a merge that is under way. */
 export const STATE_FILES = ["MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "COMMIT_EDITMSG"];
 
-export const OBJECT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
-
 const MOST_READ_BYTES = 256 * 1024 * 1024;
 
 /** Undefined unless the folder is the top of a linked worktree. */

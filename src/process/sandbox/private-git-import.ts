@@ -11,6 +11,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { OBJECT_ID } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { git, gitLine, gitList, nulEnded, readGitConfig } from "../../git/git.ts";
 import { withWorktreeLock } from "../../git/locks.ts";
@@ -24,7 +25,6 @@ import { formatSetting } from "./private-git-config.ts";
 import {
   copyIndex,
   type GitBaseline,
-  OBJECT_ID,
   type PrivateGit,
   plainFilesIn,
   privateGitOf,

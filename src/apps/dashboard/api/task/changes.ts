@@ -1,4 +1,5 @@
 import QuickLRU from "quick-lru";
+import { OBJECT_ID } from "../../../../base/names.ts";
 import { Refusal } from "../../../../base/refusal.ts";
 import { short } from "../../../../base/wording.ts";
 import type { TaskName } from "../../../../commands/call/fields.ts";
@@ -9,7 +10,7 @@ import { rememberTaskSecrets } from "../../../../engine/known-secrets.ts";
 import { openKnownProject } from "../../../../engine/projects/projects.ts";
 import { candidateRangeOf, changeRangeOf } from "../../../../features/tasks/task-diff.ts";
 import { changedOrRenamedFiles, type ShownFile } from "../../../../git/changes.ts";
-import { gitList, isObjectId } from "../../../../git/git.ts";
+import { gitList } from "../../../../git/git.ts";
 import { isAncestor, mergeBase, resolveCommit, treeOf } from "../../../../git/repository.ts";
 import type { Store } from "../../../../store/store.ts";
 import { type Round, type RoundStep, readHistory, type ShownFinding } from "./rounds.ts";
@@ -122,7 +123,7 @@ async function filesSince(
   rounds: Round[],
 ): Promise<ShownFile[]> {
   const isKnown =
-    isObjectId(since) &&
+    OBJECT_ID.test(since) &&
     (await resolveCommit(repository, since)) &&
     (rounds.some((round) => round.commit === since) || (await isAncestor(repository, since, commit)));
   if (!isKnown) {
