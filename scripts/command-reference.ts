@@ -3,7 +3,7 @@ import { COMMANDS } from "../src/apps/cli/commands.ts";
 import { argumentRows, optionRows, type Row, synopsis } from "../src/apps/cli/help.ts";
 import type { Entry } from "../src/commands/table.ts";
 
-export const REFERENCE_FILE = new URL("../docs/commands.md", import.meta.url);
+export const REFERENCE_FILE = new URL("../docs/reference/commands.md", import.meta.url);
 
 const INTRODUCTION = `# Commands
 
@@ -12,7 +12,7 @@ const INTRODUCTION = `# Commands
 \`deskmoot <command> --help\` shows the same in a terminal. [The command line](cli.md) has the rules that all
 commands share.`;
 
-/** The whole of docs/commands.md. */
+/** The whole of docs/reference/commands.md. */
 export async function commandReference(): Promise<string> {
   const index = COMMANDS.map(
     ({ name, summary }): Row => [`[\`${name}\`](#${name.replaceAll(" ", "-")})`, prose(summary)],

@@ -1,4 +1,4 @@
-// The queue's own rates, with no agent, Git or Desk: the figures behind the estimate in docs/performance.md.
+// The queue's own rates, with no agent, Git or Desk: the figures behind the estimate in docs/reference/performance.md.
 import { setTimeout as sleep } from "node:timers/promises";
 import { openQueue } from "../../src/integrations/fleet/queue/open.ts";
 import type { FleetQueue, QueueClaim } from "../../src/integrations/fleet/queue/queue.ts";

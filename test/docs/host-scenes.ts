@@ -6,10 +6,26 @@ import { herdrStandIn } from "../integrations/herdr/stand-in.ts";
 import { filledIn } from "../support/handover.ts";
 import { privateTmux } from "../support/tmux.ts";
 import { filesOf } from "./pages.ts";
-import { assigned, commitIn, PROJECT_SHOP, SEATS, submitted, task, withClaudeCode } from "./props.ts";
+import { assigned, commitIn, given, PROJECT_SHOP, SEATS, submitted, task, withClaudeCode } from "./props.ts";
 
-/** The scenes of pages that need tmux or Herdr. */
+/** The scenes of pages about seats, some of which need tmux or Herdr. */
 export const HOST_SCENES = {
+  "docs/handover.md": given(SEATS),
+  "docs/mail.md": given(`${SEATS}\n${task("cart")}`),
+  "docs/tasks.md": given(SEATS),
+  async "docs/retiring.md"(you) {
+    await you.prepare(`${PROJECT_SHOP}
+deskmoot spawn shop coordinator pay
+deskmoot spawn shop coordinator checkout
+${submitted("cart")}
+${submitted("tax")}
+deskmoot task done shop tax --by main@shop
+deskmoot spawn shop driver refunds
+${assigned("refunds").replace("main@shop", "coordinator.checkout@shop")}
+deskmoot spawn shop driver fees
+${assigned("fees")}`);
+  },
+
   async "docs/review.md"(you) {
     withClaudeCode(you);
     privateTmux(you);

@@ -33,8 +33,10 @@ test("every link leads to a file and a heading that exist", () => {
   expect(broken).toEqual([]);
 });
 
-test("the README lists every page", () => {
-  expect(localLinks(PAGES.get("README.md"))).toEqual(expect.arrayContaining(MANUAL));
+test("the index lists every page", () => {
+  const index = "docs/README.md";
+  const listed = localLinks(PAGES.get(index)).map((url) => join("docs", url));
+  expect(MANUAL.filter((page) => page !== index && !listed.includes(page))).toEqual([]);
 });
 
 /** Each use of the program in a piece of code: at the start of a line, or after a prompt, pipe or `$(`. */

@@ -4,7 +4,7 @@ import { fromMarkdown } from "mdast-util-from-markdown";
 
 export const ROOT = join(import.meta.dirname, "../..");
 
-export const MANUAL = readdirSync(join(ROOT, "docs"))
+export const MANUAL = readdirSync(join(ROOT, "docs"), { recursive: true })
   .filter((name) => name.endsWith(".md"))
   .map((name) => `docs/${name}`);
 
@@ -19,7 +19,7 @@ export const PAGES = new Map(
 );
 
 /** The reference is left out, since it is written from the command table itself. */
-export const WRITTEN_PAGES = [...PAGES.keys()].filter((page) => page !== "docs/commands.md");
+export const WRITTEN_PAGES = [...PAGES.keys()].filter((page) => page !== "docs/reference/commands.md");
 
 export const blocksOf = (page) => PAGES.get(page).filter(({ type }) => type === "code");
 

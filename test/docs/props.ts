@@ -1,5 +1,10 @@
 import { dump } from "js-yaml";
 
+/** A scene that only runs a script first. */
+export const given = (lines) => async (you) => void (await you.prepare(lines));
+
+export const editing = (you) => you.repo.write({ "README.md": "A better shop.\n" });
+
 export const PROJECT_SHOP = `deskmoot project init shop
 deskmoot project configure shop --repository ~/code/shop --worktree-root ~/code/worktrees/shop
 deskmoot spawn shop main main`;

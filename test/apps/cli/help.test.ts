@@ -138,7 +138,7 @@ test("every command has examples, and they use only words and flags that exist",
   }
 });
 
-test("docs/commands.md is what `npm run docs` would write", async () => {
+test("docs/reference/commands.md is what `npm run docs` would write", async () => {
   expect(readFileSync(REFERENCE_FILE, "utf8")).toBe(await commandReference());
 });
 
