@@ -14,7 +14,7 @@ import { findRun, listRuns, type Run, type Site } from "./records/run.ts";
 type Source = Pick<Site, "checkout" | "repository" | "copy">;
 
 /** A larger file is data, not settings. */
-const LARGEST_FILE_BYTES = 256 * 1024;
+const LARGEST_FILE_BYTES = 16 * 1024 * 1024;
 const INSTALLED = ["node_modules", "vendor", "site-packages", "__pycache__"];
 const CODE = /\.([cm]?[jt]sx?|py|rb|go|rs|java|php|map|css|html|md|lock)$/;
 const SETTINGS_IN_CODE = /(settings|config|secret|credential|env|local)[^/]*$/i;
@@ -62,7 +62,7 @@ function copiedSecrets({ checkout, repository, copy }: Source): Secret[] {
   const files = protectedAmong(untrackedFiles(source), copy).filter(
     (file) => !CODE.test(file) || SETTINGS_IN_CODE.test(file),
   );
-  const secrets = files.flatMap((file) => secretsOfFile(file, textOf(join(source, file))));
+  const secrets = files.flatMap((file) => secretsAt(source, file));
   // A password that is the project's own name stands in every path.
   return secrets.filter(({ value }) => !source.includes(value));
 }
@@ -81,10 +81,24 @@ function untrackedFiles(source: string): string[] {
   }
 }
 
-function textOf(path: string): string {
-  const stats = tryStat(path);
-  if (!stats?.isFile() || stats.size > LARGEST_FILE_BYTES) return "";
+const searched = new Map<string, { version: string; secrets: Secret[] }>();
 
+/** A file is searched again only once it has changed. */
+function secretsAt(source: string, file: string): Secret[] {
+  const path = join(source, file);
+  const stats = tryStat(path);
+  if (!stats?.isFile() || stats.size > LARGEST_FILE_BYTES) return [];
+
+  const version = `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+  const earlier = searched.get(path);
+  if (earlier?.version === version) return earlier.secrets;
+
+  const secrets = secretsOfFile(file, textOf(path));
+  searched.set(path, { version, secrets });
+  return secrets;
+}
+
+function textOf(path: string): string {
   const bytes = unlessSystemError(() => readFileSync(path)) ?? Buffer.alloc(0);
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return bytes.toString("utf16le");
   return bytes.includes(0) ? "" : bytes.toString();

@@ -14,6 +14,7 @@ import {
   readOutput,
   recordEnding,
   recordedEnding,
+  rememberProcessSecrets,
 } from "./state.ts";
 import { asFollower, type Sightings, sweep } from "./sweep.ts";
 
@@ -39,6 +40,7 @@ export const FLOODED = "was stopped for printing more than 1 GB";
 
 /** Sees a started process to its end, whoever started it, and leaves nothing of it running. */
 export async function followProcess(folder: string, options: FollowOptions): Promise<Ending> {
+  rememberProcessSecrets(folder);
   if (processState(folder) === "unstarted") throw new Error(`No process was started in ${folder}.`);
 
   const lines = options.onLine && lineReader(folder, options.onLine, options.onOverlong);

@@ -1,9 +1,18 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { appendFileSync, existsSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, renameSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { fingerprintsOf } from "../base/secrets/mask.ts";
+import { secretsOfVariables } from "../base/secrets/values.ts";
 import { type Lock, tryLock } from "../store/lock.ts";
 import { MEMBERS_FD, MEMBERS_FILE } from "./markers.ts";
-import { MARKER_PREFIX, outputFile, processMarker, recordEnding, type Stream } from "./state.ts";
+import {
+  FINGERPRINTS_FILE,
+  MARKER_PREFIX,
+  outputFile,
+  processMarker,
+  recordEnding,
+  type Stream,
+} from "./state.ts";
 import { forkCount } from "./table.ts";
 import { MOST_LOCKS, type OutputRoute, WRAPPER } from "./wrapper.ts";
 
@@ -50,11 +59,20 @@ export function startProcess(request: ProcessRequest): void {
     writeFileSync(join(folder, "input"), request.input ?? "", { mode: 0o600 });
     writeFileSync(outputFile(folder, "stdout"), "", { mode: 0o600 });
     writeFileSync(outputFile(folder, "stderr"), "", { mode: 0o600 });
+    writeFingerprints(request);
     writeFileSync(join(folder, "id"), Math.random().toString(16).slice(2), { mode: 0o600 });
     spawnWrapper(request, [lock, ...holds]);
   } finally {
     lock?.release();
   }
+}
+
+function writeFingerprints({ folder, env }: ProcessRequest): void {
+  const fingerprints = fingerprintsOf(secretsOfVariables(env));
+  if (fingerprints.length === 0) return;
+  const file = join(folder, FINGERPRINTS_FILE);
+  writeFileSync(`${file}.new`, JSON.stringify(fingerprints), { mode: 0o600 });
+  renameSync(`${file}.new`, file);
 }
 
 function spawnWrapper(request: ProcessRequest, locks: Lock[]): void {

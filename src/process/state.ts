@@ -1,7 +1,8 @@
 import { appendFileSync, closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { readMasked, withoutPadding } from "../base/secrets/files.ts";
-import { readIfThere } from "../store/files.ts";
+import { readMasked, settledSize, withoutPadding } from "../base/secrets/files.ts";
+import { rememberFingerprints } from "../base/secrets/mask.ts";
+import { readIfThere, tryRead } from "../store/files.ts";
 import { isLocked } from "../store/lock.ts";
 
 export type Stream = "stdout" | "stderr";
@@ -63,6 +64,30 @@ export function outputSize(folder: string, stream: Stream): number {
   return statSync(outputFile(folder, stream), { throwIfNoEntry: false })?.size ?? 0;
 }
 
+/** Of the secret variables that a process was given. It stays until the logs are masked. */
+export const FINGERPRINTS_FILE = "fingerprints.json";
+
+let lastFingerprints: string | undefined;
+
+/** Whoever reads the output may have been started from a shell that lacks the process's variables. */
+export function rememberProcessSecrets(folder: string): void {
+  const text = tryRead(join(folder, FINGERPRINTS_FILE));
+  if (!text || text === lastFingerprints) return;
+  rememberFingerprints(JSON.parse(text));
+  lastFingerprints = text;
+}
+
+/** The part of a stream that can be shown while it grows. */
+export function settledOutputSize(folder: string, stream: Stream, size: number): number {
+  rememberProcessSecrets(folder);
+  const fd = openSync(outputFile(folder, stream), "r");
+  try {
+    return settledSize(fd, size);
+  } finally {
+    closeSync(fd);
+  }
+}
+
 /** At most the last `bytes` bytes of a stream, without secrets. */
 export function outputTail(folder: string, stream: Stream, bytes: number): string {
   const size = outputSize(folder, stream);
@@ -73,6 +98,7 @@ export function outputTail(folder: string, stream: Stream, bytes: number): strin
 }
 
 export function readMaskedOutput(folder: string, name: string, position: number, length: number): Buffer {
+  rememberProcessSecrets(folder);
   const fd = openSync(join(folder, name), "r");
   try {
     return readMasked(fd, position, length);

@@ -1,10 +1,10 @@
-import { chmodSync, lstatSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, lstatSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { unlessSystemError } from "../base/refusal.ts";
 import { maskFile } from "../base/secrets/files.ts";
 import { namesIn, tryStat } from "../store/files.ts";
 import { newMode } from "../store/write.ts";
-import { processState, readMaskedOutput } from "./state.ts";
+import { FINGERPRINTS_FILE, processState, readMaskedOutput, rememberProcessSecrets } from "./state.ts";
 
 /** The limit for a finished log, and for an answer that no other job is given. */
 export const LARGEST_LOG_BYTES = 1024 * 1024;
@@ -23,15 +23,17 @@ export function trimOutput(folder: string, names = ["stdout", "stderr"], largest
 export function maskOutput(folder: string): void {
   if (processState(folder) === "alive") return;
 
+  rememberProcessSecrets(folder);
   for (const name of namesIn(folder)) {
     const file = join(folder, name);
     const stats = tryStat(file, lstatSync);
-    if (!stats?.isFile()) continue;
+    if (!stats?.isFile() || name === FINGERPRINTS_FILE) continue;
 
     const mode = stats.mode & newMode(file, "folder");
     if (mode !== (stats.mode & 0o777)) unlessSystemError(() => chmodSync(file, mode));
     if (stats.size > 0 && (name === "stdout" || name === "stderr")) maskFile(file);
   }
+  rmSync(join(folder, FINGERPRINTS_FILE), { force: true });
 }
 
 function trimFile(

@@ -1,5 +1,5 @@
 import { closeSync, constants, fstatSync, futimesSync, openSync, readSync, writeSync } from "node:fs";
-import { maskFor, secretsIn } from "./mask.ts";
+import { beginningOfSecret, maskFor, secretsIn } from "./mask.ts";
 import type { SecretMatch } from "./shapes.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
@@ -16,6 +16,29 @@ export function readMasked(fd: number, position: number, length: number): Buffer
   const { bytes, from, findings } = readAround(fd, position, length);
   for (const finding of findings) bytes.write(fittedMask(finding), finding.start, "latin1");
   return bytes.subarray(position - from, position - from + length);
+}
+
+/** Marks an event that holds only a part of a message. */
+const STREAMED_PART = /"delta":|_chunk"/;
+
+/** How much of a growing file can be shown. What follows may be the beginning of a secret, which no mask knows yet. */
+export function settledSize(fd: number, size: number): number {
+  const from = Math.max(0, size - MARGIN_BYTES);
+  const buffer = Buffer.allocUnsafe(size - from);
+  const text = buffer.toString("latin1", 0, readSync(fd, buffer, 0, buffer.length, from));
+
+  const lines = text.split("\n").slice(0, -1);
+  const others = lines.findLastIndex((line) => !STREAMED_PART.test(line)) + 1;
+  const parts = lines.slice(others).join("\n");
+  const partsAt = lines.slice(0, others).reduce((sum, line) => sum + line.length + 1, 0);
+
+  const heldLines = STREAMED_FIELDS.flatMap((field) => {
+    const { joined, pieces } = streamedText(parts, field);
+    const held = joined.length - beginningOfSecret(joined);
+    const first = pieces.find(({ end }) => end > held);
+    return first ? partsAt + parts.lastIndexOf("\n", first.start + first.shift) + 1 : [];
+  });
+  return from + Math.min(text.length - beginningOfSecret(text), ...heldLines);
 }
 
 /** Overwrites the secrets of a file where they stand. It needs no room, and can be repeated after a kill. */
@@ -57,13 +80,7 @@ function readAround(
 /** An agent's words may come a few letters to an event. Gives each piece of a secret that lies across events. */
 function streamedSecrets(text: string): SecretMatch[] {
   return STREAMED_FIELDS.flatMap((field) => {
-    let joined = "";
-    const pieces = [...text.matchAll(field)].map(({ index, 0: words }) => {
-      const start = joined.length;
-      joined += words;
-      return { start, end: joined.length, shift: index - start };
-    });
-
+    const { joined, pieces } = streamedText(text, field);
     return secretsIn(joined).flatMap(({ label, start, end }) => {
       const holding = pieces.filter((piece) => piece.start < end && piece.end > start);
       if (holding.length < 2) return [];
@@ -74,6 +91,23 @@ function streamedSecrets(text: string): SecretMatch[] {
       }));
     });
   });
+}
+
+/** Where a piece lies in the joined words, and how much further on in the text. */
+interface Piece {
+  start: number;
+  end: number;
+  shift: number;
+}
+
+function streamedText(text: string, field: RegExp): { joined: string; pieces: Piece[] } {
+  let joined = "";
+  const pieces = [...text.matchAll(field)].map(({ index, 0: words }) => {
+    const start = joined.length;
+    joined += words;
+    return { start, end: joined.length, shift: index - start };
+  });
+  return { joined, pieces };
 }
 
 function fittedMask(finding: SecretMatch): string {

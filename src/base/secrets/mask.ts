@@ -1,3 +1,4 @@
+import { type Fingerprint, fingerprintOf, possibleBeginning, recognise } from "./fingerprints.ts";
 import type { SecretMatch } from "./shapes.ts";
 import { findShapes } from "./shapes.ts";
 import type { Secret } from "./values.ts";
@@ -9,11 +10,26 @@ const HTML_ESCAPES: Record<string, string> = { "&": "&amp;", "<": "&lt;", '"': "
 const remembered = new Map<string, Secret>();
 const readEnvironments = new WeakSet<NodeJS.ProcessEnv>();
 let known: Secret[] = [];
+/** By their digests, the secrets that this process has only a fingerprint of. */
+const unknown = new Map<string, Fingerprint>();
 
 /** From now on this process masks these values. A later name for a value replaces the earlier. */
 export function rememberSecrets(secrets: Secret[]): void {
   for (const secret of secrets) remembered.set(secret.value, secret);
   known = [...remembered.values()];
+  if (unknown.size > 0) for (const { digest } of fingerprintsOf(secrets)) unknown.delete(digest);
+}
+
+/** One for each way in which a secret may be spelt. */
+export function fingerprintsOf(secrets: Secret[]): Fingerprint[] {
+  return secrets.flatMap((secret) => spellingsOf(secret).map((value) => fingerprintOf({ ...secret, value })));
+}
+
+/** From now on this process masks these secrets too, and learns each when it first meets it. */
+export function rememberFingerprints(fingerprints: Fingerprint[]): void {
+  rememberVariables(process.env);
+  for (const fingerprint of fingerprints) unknown.set(fingerprint.digest, fingerprint);
+  for (const { digest } of fingerprintsOf(known)) unknown.delete(digest);
 }
 
 export function rememberVariables(env: NodeJS.ProcessEnv): void {
@@ -24,6 +40,7 @@ export function rememberVariables(env: NodeJS.ProcessEnv): void {
 
 export function secretsIn(text: string): SecretMatch[] {
   rememberVariables(process.env);
+  if (unknown.size > 0) rememberSecrets(recognise(text, [...unknown.values()]));
   return findSecrets(text, known);
 }
 
@@ -46,25 +63,39 @@ export function mask(text: string): string {
   return masked + text.slice(position);
 }
 
-const SHORTEST_BEGINNING = 3;
-/** A word with a separator or a digit in it, as every well-known token has near its start. */
-const TOKEN_SO_FAR = /(?<![\w.-])[A-Za-z]+[\d_-][\w.+/=-]{3,}$|(?:eyJ|AKIA|ASIA|AIza)[\w.-]*$/;
+/** How a well-known token, the password of a URL and a private key look before they are whole. */
+const SHAPES_SO_FAR = [
+  /(?<![\w.-])[A-Za-z]+(?:[_-]|\d[\w.+/=-]{3})[\w.+/=-]*$/,
+  /(?:eyJ|AKIA|ASIA|AIza|SG\.)[\w.-]*$/,
+  /(?<=:\/\/[^\s:/@]{0,256}:)[^\s/@"]+$/,
+  /(?<=BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)[\s\w+/=\\]+$/,
+];
 const LONGEST_TOKEN = 4096;
+
+/** How many characters at the end of a text that is still being written may turn out to begin a secret. */
+export function beginningOfSecret(text: string): number {
+  rememberVariables(process.env);
+  const end = text.slice(-LONGEST_TOKEN);
+  const lengths = [
+    ...SHAPES_SO_FAR.map((shape) => shape.exec(end)?.[0].length ?? 0),
+    ...known.flatMap(spellingsOf).map((spelling) => overlap(end, spelling)),
+    ...[...unknown.values()].map((fingerprint) => possibleBeginning(end, fingerprint)),
+  ];
+  return lengths.reduce((a, b) => Math.max(a, b));
+}
+
+/** The length of the longest beginning of `value` with which the text ends. */
+function overlap(text: string, value: string): number {
+  for (let at = Math.max(0, text.length - value.length); at < text.length; at++) {
+    if (text[at] === value[0] && value.startsWith(text.slice(at))) return text.length - at;
+  }
+  return 0;
+}
 
 /** Masks a text that is still being written, and leaves out an end that may turn out to begin a secret. */
 export function maskUnfinished(unfinished: string): string {
   const text = mask(unfinished);
-  let held = TOKEN_SO_FAR.exec(text.slice(-LONGEST_TOKEN))?.[0].length ?? 0;
-  for (const { value } of known) {
-    for (
-      let length = Math.min(value.length, text.length);
-      length > Math.max(held, SHORTEST_BEGINNING - 1);
-      length--
-    ) {
-      if (text.endsWith(value.slice(0, length))) held = length;
-    }
-  }
-  return text.slice(0, text.length - held);
+  return text.slice(0, text.length - beginningOfSecret(text));
 }
 
 /** Masks every text in plain data, but for those directly under a key that `spares` matches. */

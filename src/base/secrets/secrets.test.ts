@@ -4,8 +4,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scratch } from "../../../test/support/scratch.ts";
-import { maskFile, readMasked, withoutPadding } from "./files.ts";
-import { findSecrets, mask, rememberSecrets } from "./mask.ts";
+import { maskFile, readMasked, settledSize, withoutPadding } from "./files.ts";
+import { findSecrets, fingerprintsOf, mask, rememberFingerprints, rememberSecrets } from "./mask.ts";
 import { isSecretName } from "./names.ts";
 import { secretsOfFile, secretsOfVariables } from "./values.ts";
 
@@ -142,4 +142,52 @@ test("a value that was streamed in pieces is taken out of a log, whose events st
       expect(events.map((line) => JSON.parse(line)[field]).join("")).toMatch(/^It is (\*|\[masked\**\])+\.$/);
     }
   }
+});
+
+test("a fingerprint masks a value that this process was never given, and does not hold it", () => {
+  fc.assert(
+    fc.property(fc.uuid(), fc.string({ unit: "grapheme" }), fc.string(), (id, odd, around) => {
+      const value = `${odd}${id}`;
+      const fingerprints = fingerprintsOf([{ name: "FAR_KEY", value }]);
+      expect(JSON.stringify(fingerprints)).not.toContain(id);
+      rememberFingerprints(fingerprints);
+      expect(mask(JSON.stringify(around + value + around)) + mask(value)).not.toContain(id);
+    }),
+    { seed: 1, numRuns: 30 },
+  );
+});
+
+test("a growing log shows nothing of a secret, wherever its writing has stopped", () => {
+  const file = join(scratch().root, "stdout");
+  const shown = (text) => {
+    writeFileSync(file, text);
+    const fd = openSync(file, "r");
+    const bytes = readMasked(fd, 0, settledSize(fd, text.length));
+    closeSync(fd);
+    return bytes.toString();
+  };
+  const streamed = (text) =>
+    [...text].map((content) => `${JSON.stringify({ content, delta: true })}\n`).join("");
+  const expectHidden = (lead, secret) => {
+    for (let length = 1; length <= secret.length; length++) {
+      const text = lead + secret.slice(0, length);
+      expect(shown(text)).toMatch(/^said[^QZ]*$/);
+      expect(shown(streamed(text))).toMatch(/^[^QZ]+$/);
+    }
+  };
+
+  rememberSecrets([{ name: "C_KEY", value: "QZ and QZ" }]);
+  expectHidden("said ", "QZ and QZ");
+  expectHidden("said ghp_", "ZQ1".repeat(12));
+  expectHidden("said postgres://me:", "ZZQ1ZQ7Q");
+  rememberFingerprints(fingerprintsOf([{ name: "D_KEY", value: "ZQ or Z 7Q" }]));
+  expectHidden("said it all ", "ZQ or Z 7Q");
+  expect(shown("all of this\n")).toBe("all of this\n");
+});
+
+test("a large file's secrets are found, unless it is a table of them", () => {
+  const rows = (field) => Array.from({ length: 20_000 }, (_, index) => ({ [field]: `row-${index}-value` }));
+  const state = JSON.stringify({ rows: rows("name"), dbPassword: filler(20) });
+  expect(secretsOfFile("terraform.tfstate", state).map(({ value }) => value)).toEqual([filler(20)]);
+  expect(secretsOfFile("users.json", JSON.stringify(rows("token")))).toEqual([]);
 });

@@ -91,6 +91,14 @@ export function secretsOfVariables(env: NodeJS.ProcessEnv): Secret[] {
 // One reader serves .env, JSON, YAML, TOML, INI and npmrc, since a file that does not parse has secrets too.
 const FIELD =
   /(?<![\w.-])([\w.-]{1,100})["']?[ \t]*(?:=|:(?!\/\/))[ \t]*(?:"((?:[^"\\]|\\[\s\S]){0,20000})"|'([^']{0,20000})'|`([^`]{0,20000})`|[|>][+-]?[ \t]*\n([ \t]+)(.*(?:\n\5.*)*)|(?=([^\s{[].{0,4000})))/g;
+/** Only the fields whose names could be a secret's, which is much quicker in a file of data. */
+const NAMED_FIELD = new RegExp(
+  String.raw`(?<![\w.-])(?=[\w.-]{0,100}?(?:token|secret|pass|key|auth|cred|salt|pepper|cookie|dsn|webhook|pat|pwd|jwt))${FIELD.source}`,
+  "gi",
+);
+const LARGE_TEXT = 256 * 1024;
+/** A large file with more is a table of records, such as made-up users, and masking them all would slow everything. */
+const MOST_IN_LARGE_TEXT = 1000;
 const NETRC_PASSWORD = /(?:^|\s)password[ \t]+([^\s=:]\S*)/g;
 const HOLDS_SECRETS = /(^|[._-])(env|envrc|vars|secrets?|credentials?|keys?|tokens?|passwords?)([._-]|$)/i;
 
@@ -99,12 +107,15 @@ export function secretsOfFile(file: string, saved: string): Secret[] {
   const text = saved.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
   const own = basename(file);
   const anyName = HOLDS_SECRETS.test(own);
+  const isLarge = text.length > LARGE_TEXT;
   const found = new Map<string, string>();
   const add = (name: string, parts: string[]): void => {
     for (const part of parts) if (!found.has(part)) found.set(part, name);
   };
 
-  for (const [, name = "", double, single, backtick, , block, bare] of text.matchAll(FIELD)) {
+  const fields = text.matchAll(isLarge && !anyName ? NAMED_FIELD : FIELD);
+  for (const [, name = "", double, single, backtick, , block, bare] of fields) {
+    if (isLarge && !anyName && found.size > MOST_IN_LARGE_TEXT) return [];
     const spellings =
       double !== undefined
         ? [unescaped(double), double]
@@ -122,7 +133,7 @@ export function secretsOfFile(file: string, saved: string): Secret[] {
       add(own, secretParts("password", value, { anyName }));
   }
   // A file that is one value, as Rails's master.key is.
-  if (/^[^\s=:]+=*$/.test(text.trim()))
+  if (!isLarge && /^[^\s=:]+=*$/.test(text.trim()))
     add(own, secretParts(own.replace(/\.txt$/, ""), text.trim(), { anyName }));
 
   return [...found].map(([value, name]) => ({ name, file, value }));

@@ -4,12 +4,12 @@ import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentEvent } from "../../agents/adapter.ts";
 import { EventReader } from "../../agents/event-reader.ts";
-import { readMasked, withoutPadding } from "../../base/secrets/files.ts";
+import { readMasked, settledSize, withoutPadding } from "../../base/secrets/files.ts";
 import { attemptReader } from "../../engine/agent-jobs/attempt-events.ts";
 import type { JobRow } from "../../engine/records/job.ts";
 import { commandOf } from "../../engine/records/job-schema.ts";
 import { processFolders } from "../../engine/runs/control.ts";
-import { outputFile, processState, type Stream } from "../../process/state.ts";
+import { outputFile, processState, rememberProcessSecrets, type Stream } from "../../process/state.ts";
 import type { Store } from "../../store/store.ts";
 
 export const POLL_MS = 100;
@@ -143,6 +143,7 @@ class Tail {
     folder: string,
     readonly stream: Stream,
   ) {
+    rememberProcessSecrets(folder);
     this.fd = openSync(outputFile(folder, stream), "r");
   }
 
@@ -153,8 +154,9 @@ class Tail {
     if (size < this.position) this.position = 0;
 
     this.unfinished = "";
-    while (this.position < size) {
-      const chunk = readMasked(this.fd, this.position, CHUNK_BYTES);
+    const end = growing ? settledSize(this.fd, size) : size;
+    while (this.position < end) {
+      const chunk = readMasked(this.fd, this.position, Math.min(CHUNK_BYTES, end - this.position));
       const wholeLines = chunk.lastIndexOf("\n") + 1;
       const awaitsRest = growing && chunk.length < CHUNK_BYTES;
       const length = wholeLines || (awaitsRest ? 0 : chunk.length);

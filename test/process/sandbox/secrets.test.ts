@@ -54,14 +54,18 @@ testInEachMode("what a check and an agent print reaches no record, prompt, log o
 
 test("a running job's log and checkpoint are masked, and so is its log once it is cancelled without a runner", async () => {
   const shop = shopWithSecrets("true");
-  shop.next("coder", `${PRINT}; echo $DESKMOOT_JOB > ${shop.root}/job; sleep 600`);
+  shop.repo.write({ ".env": `DB_PASSWORD=${COPIED}\n${"# A long file.\n".repeat(20_000)}` });
+  shop.next("coder", `${PRINT.replace("cat", "head -1")}; echo $DESKMOOT_JOB > ${shop.root}/job; sleep 600`);
   const runner = shop.start(["run", "Fix it", "--check", "true", "--copy", ".env"]);
   await shop.waitFor(() => shop.exists("job") && shop.read("job") !== "");
   const job = shop.read("job").trim();
   runner.child.kill("SIGKILL");
+  // All that follows is typed in another shell.
+  delete shop.env.SHOP_API_KEY;
 
   const follower = shop.start(["job", "logs", job, "--follow"]);
   await shop.waitFor(() => follower.stdout.includes("[masked GitHub token]"));
+  expect(follower.stdout).toContain("[masked SHOP_API_KEY]");
   expect(follower.stdout).not.toMatch(ANY_SECRET);
   expect(leaksIn(shop.desk)).toHaveLength(1);
 

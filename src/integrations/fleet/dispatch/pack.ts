@@ -1,3 +1,4 @@
+import { OBJECT_ID } from "../../../base/names.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { findProject } from "../../../desk/projects/project.ts";
 import { findRegistration } from "../../../desk/registered-agents.ts";
@@ -16,8 +17,6 @@ import { trackedTip } from "../../../git/remote.ts";
 import { branchTip, resolveCommit } from "../../../git/repository.ts";
 import { RECORD_LIMIT, RECORD_LIMIT_BYTES } from "../../../store/read.ts";
 import { LARGE_INPUTS_HINT, type Payload } from "../payload.ts";
-
-const COMMIT_ID = /^[0-9a-f]{40,64}$/;
 
 export async function pack(work: Work, id: string): Promise<Payload> {
   const { desk, run, job } = work;
@@ -116,7 +115,7 @@ async function portable(
 
   const commits = new Set<string>();
   const send = async (name: string): Promise<string> => {
-    const commit = COMMIT_ID.test(name) ? name : await resolveCommit(repository, name);
+    const commit = OBJECT_ID.test(name) ? name : await resolveCommit(repository, name);
     if (!commit)
       throw new Refusal("not-found", `${repository} has no commit ${name}.`, {
         hint: "Fetch or restore that commit, then resume.",

@@ -10,7 +10,13 @@ import type { Job } from "../../../../engine/records/job-schema.ts";
 import { type Run, readRun } from "../../../../engine/records/run.ts";
 import { gistOfFigures } from "../../../../features/history/event-text.ts";
 import { logsOf } from "../../../../features/history/log-reader.ts";
-import { outputFile, processState, readMaskedOutput, type Stream } from "../../../../process/state.ts";
+import {
+  outputFile,
+  processState,
+  readMaskedOutput,
+  type Stream,
+  settledOutputSize,
+} from "../../../../process/state.ts";
 import { machineId } from "../../../../store/machine.ts";
 import type { Store } from "../../../../store/store.ts";
 import { defineQuery, param } from "../query.ts";
@@ -46,10 +52,12 @@ function logStats(folder: string, stream: Stream): { file: string; size: number 
 
 /** The end of a log, or what comes `before` or `after` a position. Whole lines where they fit. */
 export function readPiece(folder: string, stream: Stream, cursor: Cursor, growing: boolean): Piece {
-  const { file, size } = logStats(folder, stream) ?? { file: "", size: 0 };
+  const { file, size: written } = logStats(folder, stream) ?? { file: "", size: 0 };
   const { after, before } = cursor;
   const position = after ?? before;
-  const joins = position !== undefined && cursor.file === file && position <= size;
+  const joins = position !== undefined && cursor.file === file && position <= written;
+  const settled = growing && written > 0 ? settledOutputSize(folder, stream, written) : written;
+  const size = joins ? Math.max(settled, position) : settled;
   const fresh = !joins || (after !== undefined && size - after > MOST_BEHIND_BYTES);
 
   const forwards = !fresh && after !== undefined;
