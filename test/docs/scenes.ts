@@ -14,9 +14,9 @@ export const SCENES = {
   ...HOST_SCENES,
   ...SERVICE_SCENES,
 
-  "docs/troubleshooting.md": given('deskmoot run "Fix the retry bug" --check true'),
+  "docs/reference/troubleshooting.md": given('deskmoot run "Fix the retry bug" --check true'),
 
-  async "docs/migrating.md"(you) {
+  async "docs/reference/migrating.md"(you) {
     you.repo.write({ "prompts/planner.md": "Plan before you act.\n" });
     editing(you);
     await you.prepare(`deskmoot init ~/desk\ncp ${you.desk}/models.yaml ~/desk`);

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { scratch } from "../../support/scratch.ts";
 
-const manual = readFileSync(new URL("../../../docs/migrating.md", import.meta.url), "utf8");
+const manual = readFileSync(new URL("../../../docs/reference/migrating.md", import.meta.url), "utf8");
 
 test.for([
   ["task handoff", "shop cart --by driver.cart@shop --phase red --evidence M-1", "post"],

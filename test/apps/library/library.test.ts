@@ -35,7 +35,7 @@ defineWorkflow({ name: "w", stages: [
 
 test("the manual's examples compile and print what it says, and a wrong stage name does not compile", async () => {
   const shop = await shopWithLibrary();
-  const examples = [...projectFile("docs/library.md").matchAll(/^```ts\n(.*?)^```/gms)].map(
+  const examples = [...projectFile("docs/reference/library.md").matchAll(/^```ts\n(.*?)^```/gms)].map(
     ([, code]) => code,
   );
   const files = Object.fromEntries(examples.map((code, index) => [`example-${index}.mts`, code]));
