@@ -8,7 +8,7 @@ import { readSeat } from "../../src/desk/seats/seat.ts";
 import { readSettings } from "../../src/desk/settings.ts";
 import { Store } from "../../src/store/store.ts";
 import { scratch } from "../support/scratch.ts";
-import { blocksOf, commandsOf, filesOf, isNotRun, WRITTEN_PAGES } from "./pages.ts";
+import { blocksOf, commandsOf, filesOf, isNotRun, TUTORIAL, WRITTEN_PAGES } from "./pages.ts";
 import { reader } from "./reader.ts";
 import { SCENES } from "./scenes.ts";
 
@@ -31,7 +31,8 @@ const RECORDS = {
   },
 };
 
-const PAGES_WITH_COMMANDS = WRITTEN_PAGES.filter((page) => commandsOf(page).length > 0);
+/** The tutorial starts from an empty home, and has a test of its own. */
+const PAGES_WITH_COMMANDS = WRITTEN_PAGES.filter((page) => page !== TUTORIAL && commandsOf(page).length > 0);
 
 test.for(PAGES_WITH_COMMANDS)("the commands of %s work in order", async (page) => {
   const you = reader();

@@ -1,11 +1,11 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse } from "shell-quote";
 import { expect, test } from "vitest";
 import { findRoute, tokenize } from "../../src/apps/cli/arguments.ts";
 import { COMMANDS } from "../../src/apps/cli/commands.ts";
 import { assignTokens } from "../../src/apps/cli/input.ts";
-import { descendants, MANUAL, PAGES, ROOT, WRITTEN_PAGES } from "./pages.ts";
+import { descendants, MANUAL, PAGES, ROOT, TUTORIAL, WRITTEN_PAGES } from "./pages.ts";
 
 /** The anchors that GitHub gives a page's headings. */
 function anchorsOf(nodes) {
@@ -37,6 +37,14 @@ test("the index lists every page", () => {
   const index = "docs/README.md";
   const listed = localLinks(PAGES.get(index)).map((url) => join("docs", url));
   expect(MANUAL.filter((page) => page !== index && !listed.includes(page))).toEqual([]);
+});
+
+test("the tutorial and the guides together have under 12,000 words", () => {
+  const guides = MANUAL.filter((page) => page.startsWith("docs/guides/"));
+  const words = [TUTORIAL, ...guides].flatMap((page) => readFileSync(join(ROOT, page), "utf8").match(/\S+/g));
+
+  expect(guides.length).toBeGreaterThan(5);
+  expect(words.length).toBeLessThan(12_000);
 });
 
 /** Each use of the program in a piece of code: at the start of a line, or after a prompt, pipe or `$(`. */

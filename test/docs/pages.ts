@@ -8,6 +8,8 @@ export const MANUAL = readdirSync(join(ROOT, "docs"), { recursive: true })
   .filter((name) => name.endsWith(".md"))
   .map((name) => `docs/${name}`);
 
+export const TUTORIAL = "docs/tutorial.md";
+
 export const descendants = (node) => [node, ...(node.children ?? []).flatMap(descendants)];
 
 /** Each page's Markdown nodes, by its path in the project. */

@@ -13,25 +13,17 @@ case "$DESKMOOT_ACTION $prompt" in
   *) echo "Here is what I found." ;;
 esac`;
 
-/** Somebody at a shell in the repository ~/code/shop, whose agents `claude` and `codex` are scripts. */
-export function reader() {
+/** Somebody at a shell, who has installed Deskmoot and told Git their name. */
+export function shell() {
   const world = scratch();
   const session = join(world.root, "session.sh");
   let screen = "";
 
-  // Starting the real npm would take longer than all the rest of a run.
-  world.write({ "bin/npm": null });
   world.write({
-    "bin/npm": "#!/bin/sh\ntest -f package.json\n",
     [session]: "",
     "home/.gitconfig": "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n",
     "bin/deskmoot": `#!/bin/sh\nexec ${quote([process.execPath, world.program()])} "$@"\n`,
   });
-  world.agents({ claude: AGENT, codex: AGENT });
-  const repo = world.repository(
-    { "README.md": "A shop.\n", "package.json": '{ "scripts": { "test": "node --test" } }\n' },
-    { name: "home/code/shop" },
-  );
 
   /** The reader copies the id of that shape that was printed last. */
   function printedId(sample, prefix, digits) {
@@ -58,5 +50,20 @@ ${command}`;
 
   const withPrintedIds = (command) => command.replace(SAMPLE_ID, printedId);
 
-  return { ...world, repo, type, prepare, withPrintedIds };
+  return { ...world, type, prepare, withPrintedIds };
+}
+
+/** Such a shell in the repository ~/code/shop, whose agents `claude` and `codex` are scripts. */
+export function reader() {
+  const you = shell();
+
+  // Starting the real npm would take longer than all the rest of a run.
+  you.write({ "bin/npm": null });
+  you.write({ "bin/npm": "#!/bin/sh\ntest -f package.json\n" });
+  you.agents({ claude: AGENT, codex: AGENT });
+  const repo = you.repository(
+    { "README.md": "A shop.\n", "package.json": '{ "scripts": { "test": "node --test" } }\n' },
+    { name: "home/code/shop" },
+  );
+  return { ...you, repo };
 }

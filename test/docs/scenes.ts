@@ -1,5 +1,5 @@
 import { HOST_SCENES } from "./host-scenes.ts";
-import { editing, given } from "./props.ts";
+import { given } from "./props.ts";
 import { RUN_SCENES } from "./run-scenes.ts";
 import { SERVICE_SCENES } from "./service-scenes.ts";
 import { WORK_SCENES } from "./work-scenes.ts";
@@ -18,7 +18,6 @@ export const SCENES = {
 
   async "docs/reference/migrating.md"(you) {
     you.repo.write({ "prompts/planner.md": "Plan before you act.\n" });
-    editing(you);
     await you.prepare(`deskmoot init ~/desk\ncp ${you.desk}/models.yaml ~/desk`);
   },
 };

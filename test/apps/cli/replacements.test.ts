@@ -15,11 +15,11 @@ test.for([
   const { status, json } = await scratch().cli(`${command} ${rest} --json`);
   expect(status).toBe(2);
   expect(json.error.hint).toContain(` ${replacement}`);
-  expect(manual.split("\n").find((line) => line.startsWith(`| \`${command}\``))).toContain(
+  expect(manual.split("\n").find((line) => line.startsWith(`- \`${command}\``))).toContain(
     `\`${replacement}`,
   );
 });
 
 test("the manual says that scout and focus-check need --json", () => {
-  expect(manual).toMatch(/^\| `scout`, `focus-check` \|.*`--json`/m);
+  expect(manual).toMatch(/^- `scout` and `focus-check` .*`--json`/m);
 });
