@@ -37,7 +37,9 @@ export default defineCommand({
   examples: ["deskmoot inbox driver.cart@shop", "deskmoot inbox --wait --timeout 10m"],
   details:
     "Prints pending mail, oldest first, and takes it off the queue only once it is written out. " +
-    "A seat that looks into another's inbox leaves the mail pending. With --json, it prints one array.",
+    "A seat that looks into another's inbox leaves the mail pending. With --json, it prints one array. " +
+    "Its items are {thread, message, inbox}. One call prints about 16 MB at most. A broken message is " +
+    "named, and stays pending until you correct or delete it.",
 
   // A stream, because only a stream goes on after its output has been written.
   async *stream({ wait, timeout, peek, rescan, ...input }, context): AsyncIterable<Row[]> {

@@ -8,7 +8,9 @@ export default defineCommand({
   input: { address: field.positional("The seat") },
   details:
     "The seat, its open tasks with their briefs, its checkpoint and handover, the mail that it has not " +
-    "answered, and the command to run next. It changes nothing, and marks no mail as read.",
+    "answered, and the command to run next. It changes nothing, and marks no mail as read. " +
+    "That command is a step on a task if there is one, else reading mail, posting a result, unblocking a " +
+    "task or waiting.",
   examples: ["deskmoot open driver.cart@shop"],
 
   async run({ address }, context) {

@@ -29,7 +29,11 @@ export default defineCommand({
     "deskmoot spawn shop coordinator checkout",
     "deskmoot spawn shop driver cart --task cart-totals",
   ],
-  details: "It makes the worktree if that is missing, and never replaces a seat.",
+  details:
+    "It makes the worktree if that is missing, and never replaces a seat. " +
+    "An existing branch is reused. With --task, the task must be todo and unassigned, the seat and its " +
+    "branch must be new, and the coordinator must be a main or named one whose worktree is clean and at " +
+    "its branch's tip.",
 
   async run({ project: name, task, ...given }, context): Promise<Spawned> {
     requireFilled({ task, worktree: given.worktree, branch: given.branch, agent: given.agent });

@@ -26,7 +26,8 @@ export default defineCommand({
   },
   details:
     "The task must be in review, with a clean worktree. Its checks run first, and a red one starts no " +
-    "reviewer. The review is headless unless a pane is named. No verdict changes the task's status.",
+    "reviewer. The review is headless unless a pane is named. No verdict changes the task's status. " +
+    "It exits 0 for every verdict, and 1 for a red check.",
   examples: [
     "deskmoot behavioral-review launch shop/retry-bug --by main@shop",
     "deskmoot behavioral-review launch shop/retry-bug --by main@shop --application tmux --placement work",

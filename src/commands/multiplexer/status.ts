@@ -7,7 +7,9 @@ import { chooseHost, hostFields, noSession } from "./choice.ts";
 export default defineCommand({
   input: hostFields,
   details:
-    "Prints JSON and changes nothing. `unprojected` lists the seats that can have no pane, and `stale_workspaces` what apply would close or keep.",
+    "Prints JSON and changes nothing. `unprojected` lists the seats that can have no pane, and `stale_workspaces` what apply would close or keep. " +
+    "It counts the seats that should have a pane (desired), those whose workspace exists (present), and " +
+    "those whose labels are all right (topology_compliant).",
   examples: [
     "deskmoot multiplexer status herdr --session forge",
     "deskmoot multiplexer status tmux --session forge",

@@ -23,7 +23,8 @@ export default defineCommand({
   ],
   details:
     "Each seat gets one row: woke, swapped+woke, deferred, refused, skipped or failed. A named seat that " +
-    "did not wake exits 1; a scope does only on refused or failed. ATDD_FLOW_WAKE_TIMEOUT_MS bounds each wait.",
+    "did not wake exits 1; a scope does only on refused or failed. ATDD_FLOW_WAKE_TIMEOUT_MS bounds each wait. " +
+    "With --json, a row is {seat, outcome, detail, ok}.",
 
   async run({ address, scope, modelProfile, by }, context) {
     const { env, progress } = context;

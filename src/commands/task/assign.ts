@@ -19,7 +19,8 @@ const input = {
 export default defineCommand({
   input,
   details:
-    "A task is assigned once, while it is todo. If a dispatch was interrupted, the same command finishes it.",
+    "A task is assigned once, while it is todo. If a dispatch was interrupted, the same command finishes it. " +
+    "The priority and the boundary together may hold 10,000 characters.",
   examples: [
     "deskmoot task assign shop/cart --assignee driver.cart@shop --by main@shop",
     "deskmoot task assign shop/cart --assignee driver.cart@shop --by main@shop --immediate --priority high --mutation-boundary src/cart",

@@ -13,7 +13,9 @@ export default defineCommand({
     }),
   },
   details:
-    "This is final. The task counts as finished, so those that depend on it can start. Its branch and worktree stay.",
+    "This is final. The task counts as finished, so those that depend on it can start. Its branch and worktree stay. " +
+    "The main seat may act for a coordinator that has no unblocked task ready or in progress. Any change " +
+    "to the task voids the operator's consent.",
   examples: ["deskmoot task supersede shop/cart --by main@shop --reason 'The checkout task covers it'"],
   async run({ task, by, reason, authorization }, context) {
     const desk = await context.desk();
