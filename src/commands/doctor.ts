@@ -10,7 +10,8 @@ export default defineCommand({
   examples: ["deskmoot doctor"],
   details:
     "It repairs and removes nothing: each finding names its remedy. Only a fault makes the exit status 1; " +
-    "warnings, such as what a killed run left behind, do not.",
+    "warnings, such as what a killed run left behind, do not. Faults are a missing or old Git, no agent that can " +
+    "work, a broken record or dependency, and a missing repository that has open tasks.",
 
   async run(_input, context) {
     const survey = takeSurvey(

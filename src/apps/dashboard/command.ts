@@ -13,7 +13,8 @@ export default defineCommand({
   },
   details:
     "Prints a URL and serves it on 127.0.0.1 until interrupted. Whoever has that URL can start, answer and land " +
-    "work. A second link, on stderr, only looks and can be shared. Port and tokens outlast a restart, and open pages catch up.",
+    "work. A second link, on stderr, only looks and can be shared. That link and the port outlast a restart, but to act " +
+    "again you open the new URL. --json gives both, as url and read_only_url.",
   examples: ["deskmoot dashboard", "deskmoot dashboard --port 4700 --read-only"],
 
   async *stream(options, context) {

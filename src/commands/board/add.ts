@@ -34,6 +34,7 @@ export default defineCommand({
     repo: field.text("The repository to work on: its name, path or owner/repo", { placeholder: "R" }),
     by: field.actor("Who adds it"),
   },
+  details: "Prints the new job's id. Only the types code and review change what the job does.",
   examples: [
     'deskmoot board add "Add a retry limit" --type code --body-file specs/retry.md',
     'deskmoot board add "Review the limit" --type review --depends-on run-3f9a01bc.item',

@@ -30,7 +30,8 @@ export default defineCommand({
     'deskmoot job open --agent claude --type review --title "Read the diff" --workflow team/release-42',
   ],
   details:
-    "Prints the id of a running job that Deskmoot never runs, retries or counts for a gate. End it with job close.",
+    "Prints the id of a running job that Deskmoot never runs, retries or counts for a gate. End it with job close. " +
+    "What you say of its pull request, commit, branch or model is kept under reported, unchecked.",
 
   async run({ agent, type, title, repo, task, parentJobId, ...given }, context) {
     requireFilled({ title, repo, task, "parent-job-id": parentJobId });
