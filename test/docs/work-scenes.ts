@@ -13,7 +13,7 @@ export const WORK_SCENES = {
     return {
       before: {
         "--max-jobs": () => you.prepare("mkdir ~/to-plan"),
-        "job list": () => you.prepare("deskmoot job list | grep build"),
+        "job list": () => you.prepare("deskmoot job list | grep -F .build-"),
       },
     };
   },
