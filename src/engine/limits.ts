@@ -48,6 +48,7 @@ export function readLimits(desk: Store): Limits {
 }
 
 const POLL_MS = 25;
+const LONGEST_POLL_MS = 1000;
 /** A waiter that has not looked for this long is suspended, and others pass it until it goes on. */
 const ABSENT_MS = 10_000;
 
@@ -69,6 +70,11 @@ export function machineLocks(env: NodeJS.ProcessEnv): string {
   return join(dataFolder(env), "locks");
 }
 
+/** Whoever is far back in a line looks less often, so that all together cost little more than the first does. */
+export function pauseInLine(turnsAway: number): number {
+  return Math.min(POLL_MS * Math.max(1, turnsAway), LONGEST_POLL_MS);
+}
+
 /** Waits for a free slot. Those who wait are served in the order in which they came. */
 export async function takeSlot(work: Work, pool: SlotPool): Promise<Slot> {
   const locks = machineLocks(work.env);
@@ -76,8 +82,14 @@ export async function takeSlot(work: Work, pool: SlotPool): Promise<Slot> {
   mkdirSync(line, { recursive: true });
 
   const ticket = `${process.hrtime.bigint().toString().padStart(20, "0")}-${randomHex(8)}`;
-  const tryTurn = (): Slot | undefined =>
-    isAnyoneAhead(line, ticket) ? undefined : freeSlot(work.env, pool);
+  let ahead: string[] = [];
+  const tryTurn = (): Slot | undefined => {
+    const earlier = readdirSync(line).filter((other) => other < ticket);
+    const first = earlier.findIndex((other) => isWaiting(join(line, other)));
+    ahead = first < 0 ? [] : earlier.slice(first);
+    return ahead.length > 0 ? undefined : freeSlot(work.env, pool);
+  };
+  const pause = (): number => pauseInLine(Math.floor(ahead.length / pool.size));
   const atOnce = tryTurn();
   if (atOnce) return atOnce;
 
@@ -85,7 +97,7 @@ export async function takeSlot(work: Work, pool: SlotPool): Promise<Slot> {
   const place = await acquireLock(file, work.signal);
   try {
     return await showingWait(work, async (because) => {
-      for (because(pool.reason); ; await sleep(POLL_MS, undefined, { signal: work.signal })) {
+      for (because(pool.reason); ; await sleep(pause(), undefined, { signal: work.signal })) {
         const slot = tryTurn();
         if (slot) return slot;
         futimesSync(place.fd, new Date(), new Date());
@@ -107,10 +119,6 @@ function freeSlot(env: NodeJS.ProcessEnv, { name, size }: SlotPool): Slot | unde
     if (lock) return { number, lock };
   }
   return undefined;
-}
-
-function isAnyoneAhead(line: string, ticket: string): boolean {
-  return readdirSync(line).some((other) => other < ticket && isWaiting(join(line, other)));
 }
 
 function isWaiting(ticket: string): boolean {

@@ -115,8 +115,8 @@ export async function configuredHooksOff({ name, env, settings }: GitCall): Prom
 
 /** GitHub's tokens stay only where Git may go to a remote. */
 export async function withNeededTokens(call: GitCall): Promise<NodeJS.ProcessEnv> {
-  const without = withoutServiceKeys(call.env);
   const kept = withoutServiceKeys(call.env, { keepGitHub: true });
+  const without = withoutServiceKeys(kept);
   const hasTokens = Object.keys(kept).length > Object.keys(without).length;
   return hasTokens && (await needsTokens(call)) ? kept : without;
 }

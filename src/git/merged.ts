@@ -1,6 +1,6 @@
 import { TASK_TRAILER } from "../base/names.ts";
 import { git, gitFailure, gitList, tryGit } from "./git.ts";
-import { isAncestor, mergeBase, resolveCommit } from "./repository.ts";
+import { branchTip, isAncestor, mergeBase, resolveCommit } from "./repository.ts";
 
 /** `commits`: the target's history holds them. `changes`: it holds what they did, as after a squash or rebase. */
 type MergedAs = "commits" | "changes";
@@ -38,7 +38,7 @@ export async function droppedFrom(
   const fork = (
     await tryGit(repo, ["merge-base", "--fork-point", ref, `refs/heads/${branch}`])
   ).stdout.trim();
-  if (fork === "") return undefined;
+  if (fork === "" || fork === (await branchTip(repo, target))) return undefined;
 
   const lost = ["--cherry-pick", "--right-only", "--no-merges", `--max-count=${MOST_COMMITS_NAMED}`];
   const format = ["--no-commit-header", "--format=%h %s"];

@@ -37,7 +37,7 @@ function registrationOf(gitDir: string): WorktreeRegistration | undefined {
 /** Removes the worktrees that a kill left half made or half removed. The caller holds the repository's lock. */
 export async function clearUnfinished(repo: string): Promise<void> {
   for (const gitDir of await gitDirsOf(repo)) {
-    if (isBusy({ gitDir })) continue;
+    if (isPlainlyWhole(gitDir) || isBusy({ gitDir })) continue;
     const registration = registrationOf(gitDir);
     const reason = readGitFile(gitDir, "locked");
     if (!registration) {
@@ -49,8 +49,19 @@ export async function clearUnfinished(repo: string): Promise<void> {
   }
 }
 
+/** It opens no file, since each holder of the repository's lock asks this of every worktree. */
+function isPlainlyWhole(gitDir: string): boolean {
+  const isMarked = existsSync(`${gitDir}/locked`) || existsSync(`${gitDir}/${REMOVING}`);
+  return !isMarked && (tryStat(`${gitDir}/gitdir`)?.size ?? 0) > 0;
+}
+
 export async function registrationAt(repo: string, path: string): Promise<WorktreeRegistration | undefined> {
   const wanted = realPath(path);
+  // A whole worktree names its own record, which spares reading those of all the others.
+  const named = unlessSystemError(() => gitDirAt(path));
+  const own = named && registrationOf(join(await commonDir(repo), "worktrees", basename(named)));
+  if (own && own.path === wanted) return own;
+
   return (await listWorktreeRegistrations(repo)).find((registration) => registration.path === wanted);
 }
 

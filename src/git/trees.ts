@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { commitTree, readAuthorship } from "./authorship.ts";
 import type { GitOptions } from "./git.ts";
-import { git, gitLine, gitList } from "./git.ts";
+import { git, gitLine, gitList, listOfCommits } from "./git.ts";
 import { worktreeGitDir } from "./layout.ts";
 
 // Reading and building trees, with no change to any worktree or its index.
@@ -37,7 +37,7 @@ export async function treeChangesBetween(
   to: string,
 ): Promise<TreeChange[]> {
   const start = from ?? (await gitLine(repo, ["hash-object", "-t", "tree", "--stdin"], { input: "" }));
-  return parseChanges(await gitList(repo, ["diff-tree", ...RAW, start, to]));
+  return parseChanges(await listOfCommits(repo, ["diff-tree", ...RAW, start, to], [start, to]));
 }
 
 /** What each commit of `tip` that `known` lacks changed, against each of its parents. */

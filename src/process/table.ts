@@ -164,9 +164,20 @@ export function locateProcesses(): LocatedProcess[] {
 
 function locateInProc(pid: number): LocatedProcess[] {
   const cwd = unlessSystemError(() => readlinkSync(`/proc/${pid}/cwd`));
-  const [argv, variables] = ["cmdline", "environ"].map((name) => readProc(`${pid}/${name}`)?.split("\0"));
-  if (!cwd || !argv || !variables) return [];
-  return [{ pid, argv, cwd, hasVariable: (setting) => variables.includes(setting) }];
+  if (!cwd) return [];
+
+  // Read only when asked for, since most processes are ruled out by their folder.
+  const read = (name: string): string[] => readProc(`${pid}/${name}`)?.split("\0") ?? [];
+  return [
+    {
+      pid,
+      cwd,
+      get argv(): string[] {
+        return read("cmdline");
+      },
+      hasVariable: (setting) => read("environ").includes(setting),
+    },
+  ];
 }
 
 function locateByLsof(): LocatedProcess[] {

@@ -4,7 +4,7 @@ import { compact } from "../base/collections.ts";
 import { unlessRefused } from "../base/refusal.ts";
 import { tryStat } from "./files.ts";
 import { BrokenRecord } from "./read.ts";
-import { writeWhole } from "./write.ts";
+import { writeUnsynced } from "./write.ts";
 
 // The first line is the version, and each other a JSON list of entries. As one text, a large index would
 // take as much memory again as its rows.
@@ -151,5 +151,5 @@ function writeIndex<R>({ indexPath, version }: IndexFile, entries: IndexEntry<R>
   }
 
   // A full or read-only Desk is listed without an index.
-  unlessRefused(() => writeWhole(indexPath, lines()));
+  unlessRefused(() => writeUnsynced(indexPath, lines()));
 }

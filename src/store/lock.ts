@@ -15,7 +15,10 @@ export interface Lock {
   release(): void;
 }
 
-const LONGEST_POLL_MS = 25;
+const SHORT_POLL_MS = 25;
+const LONGEST_POLL_MS = 100;
+/** A long wait means a long line. Those in it look less often, which adds at most this share to their wait. */
+const POLL_SHARE = 0.05;
 const PROBE_PATIENCE_MS = 1000;
 const BLOCKING_PATIENCE_MS = 60_000;
 
@@ -82,11 +85,13 @@ export function block(milliseconds: number): void {
 
 /** Waits until the lock is free. Rejects when `signal` aborts. */
 export async function acquireLock(file: string, signal?: AbortSignal): Promise<Lock> {
+  const since = performance.now();
   // Polled, because the kernel's own wait cannot be aborted and would use up Node's few worker threads.
-  for (let pause = 1; ; pause = Math.min(pause * 2, LONGEST_POLL_MS)) {
+  for (let pause = 1; ; pause = Math.min(pause * 2, SHORT_POLL_MS)) {
     const lock = tryLock(file);
     if (lock) return lock;
-    await sleep(pause, undefined, { signal });
+    const patient = Math.min((performance.now() - since) * POLL_SHARE, LONGEST_POLL_MS);
+    await sleep(Math.max(pause, patient), undefined, { signal });
   }
 }
 
@@ -108,7 +113,7 @@ export function withLockSync<T>(file: string, subject: string, work: () => T): T
   const lock = openLockFile(file);
   try {
     const giveUpAt = process.uptime() * 1000 + BLOCKING_PATIENCE_MS;
-    for (let pause = 1; !kernel.tryLock(lock.fd); pause = Math.min(pause * 2, LONGEST_POLL_MS)) {
+    for (let pause = 1; !kernel.tryLock(lock.fd); pause = Math.min(pause * 2, SHORT_POLL_MS)) {
       if (process.uptime() * 1000 > giveUpAt) {
         throw new Refusal("busy", `Another process has been changing ${subject} for a minute.`, {
           hint: "Look for a suspended deskmoot process, continue or end it, and repeat this command.",

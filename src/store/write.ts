@@ -43,11 +43,25 @@ export function createWhole(path: string, text: string | Uint8Array, mode?: numb
   });
 }
 
+/**
+ * Replaces the file in one step, without waiting for the disk. Only a power loss can leave it old or damaged, so
+ * this is for a cache, or for what means nothing once the machine's processes are gone.
+ */
+export function writeUnsynced(path: string, text: Content): void {
+  explainingWriteErrors(path, () => publish(path, text, undefined, renameSync, false));
+}
+
 type Placement = (temporary: string, path: string) => void;
 
-function publish(path: string, text: Content, mode: number | undefined, place: Placement): void {
+function publish(
+  path: string,
+  text: Content,
+  mode: number | undefined,
+  place: Placement,
+  syncs = true,
+): void {
   const folder = resolve(dirname(path));
-  const isDurable = ![...throwaways].some((each) => (folder + sep).startsWith(each));
+  const isDurable = syncs && ![...throwaways].some((each) => (folder + sep).startsWith(each));
   if (isDurable) makeFolder(folder);
   else mkdirSync(folder, { recursive: true, mode: newMode(folder, "folder") });
 

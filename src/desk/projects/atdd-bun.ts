@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import { fieldsOf } from "../../ecosystems/package-scripts.ts";
-import { readFileAt } from "../../git/repository.ts";
+import { filesAtTop, readFileAt } from "../../git/repository.ts";
 import { tryRead } from "../../store/files.ts";
 import { readRecordText } from "../../store/read.ts";
 import { decode } from "../../store/yaml/decode.ts";
@@ -27,6 +27,7 @@ export function hasWorkflowProfile(checkout: string | undefined): boolean {
 }
 
 export async function hasWorkflowProfileAt(repository: string, commit: string): Promise<boolean> {
+  if (!(await filesAtTop(repository, commit)).includes(ATDD_BUN_SETTINGS)) return false;
   const text = await readFileAt(repository, commit, ATDD_BUN_SETTINGS);
   return enablesWorkflow(settingsIn(`${commit}:${ATDD_BUN_SETTINGS}`, text));
 }

@@ -1,7 +1,8 @@
 import { compact } from "../../base/collections.ts";
 import { digest, now, requireName } from "../../base/names.ts";
 import { Refusal, unlessRefused } from "../../base/refusal.ts";
-import type { Listing } from "../../store/listing.ts";
+import { tryStat } from "../../store/files.ts";
+import { hasSettled, type Listing } from "../../store/listing.ts";
 import { isLocked } from "../../store/lock.ts";
 import { machineId } from "../../store/machine.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
@@ -75,6 +76,21 @@ export function findJob(desk: Store, id: string): Job | undefined {
 /** The record as it is stored. */
 export function readJob(desk: Store, id: string): Job {
   return findJob(desk, id) ?? refuseUnknownJob(id);
+}
+
+/** Gives a test of whether the job is cancelled, which reads its record only when the file has changed. */
+export function watchForCancel(desk: Store, id: string): () => boolean {
+  const path = desk.path(jobFile(id));
+  let seen: string | undefined;
+  return () => {
+    const lookedAt = Date.now();
+    const stats = tryStat(path);
+    const stamp = stats && hasSettled(stats, lookedAt) ? `${stats.ino} ${stats.ctimeMs}` : undefined;
+    if (stamp !== undefined && stamp === seen) return false;
+    if (readJob(desk, id).state === "cancelled") return true;
+    seen = stamp;
+    return false;
+  };
 }
 
 export function updateJob(desk: Store, id: string, change: (job: Job) => JobRecord): Job {

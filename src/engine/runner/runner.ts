@@ -1,7 +1,7 @@
 import { Refusal, systemCode } from "../../base/refusal.ts";
 import { actionOf } from "../action.ts";
 import { isWriting } from "../records/agent-job.ts";
-import { readJob, readJobs } from "../records/job.ts";
+import { readJobs, watchForCancel } from "../records/job.ts";
 import type { Job } from "../records/job-schema.ts";
 import type { Run } from "../records/run.ts";
 import { type JobContext, type Reporter, Work } from "../work.ts";
@@ -17,6 +17,7 @@ const SILENT: Reporter = { started() {}, activity() {}, ended() {}, notice() {} 
 export class Runner {
   private readonly runPlan: RunPlan;
   private readonly spare: SpareTree;
+  private readonly cancelTests = new Map<string, () => boolean>();
   private hasAsked = false;
 
   constructor(
@@ -39,13 +40,13 @@ export class Runner {
     if (run.outside) return run;
     if (run.board) return this.plan();
 
-    const { desk, signal } = this.jobContext;
+    const { signal } = this.jobContext;
     const pool: Pool<Job> = new Pool({
       signal,
       take: () => this.readyJobs(pool),
       isOver: () => this.runPlan.run.end !== undefined,
       run: (job, stop) => this.runJob(job, stop),
-      isCancelled: ({ id }) => readJob(desk, id).state === "cancelled",
+      isCancelled: ({ id }) => this.cancelTests.get(id)?.() ?? false,
       // Agents at work are paid for, so they may finish first.
       outlastsError: (job) => Boolean(actionOf(this.rules.actions, job).isPaid),
     });
@@ -90,11 +91,12 @@ export class Runner {
   private async runJob(job: Job, signal: AbortSignal): Promise<void> {
     const { run } = this.runPlan;
     const executor = this.jobContext.context.fleet ?? { execute };
+    this.cancelTests.set(job.id, watchForCancel(this.jobContext.desk, job.id));
     const ended = executor.execute({ ...this.jobContext, signal, spare: this.spare }, run, job);
     try {
       this.prepareCheck(run, job);
     } finally {
-      this.runPlan.record(await ended);
+      this.runPlan.record(await ended.finally(() => this.cancelTests.delete(job.id)));
     }
   }
 

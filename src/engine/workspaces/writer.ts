@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { Refusal } from "../../base/refusal.ts";
 import { firstFew } from "../../base/wording.ts";
 import { namesUnwrittenFile } from "../../ecosystems/diagnose.ts";
@@ -6,7 +6,7 @@ import { projectFilesAt } from "../../ecosystems/project-files.ts";
 import { type CommittedWork, commitWork } from "../../git/commit.ts";
 import { supplyHooks } from "../../git/hooks.ts";
 import { markedAsKept } from "../../git/kept-work.ts";
-import { isHalfDone } from "../../git/registrations.ts";
+import { isUnfinished, registrationAt } from "../../git/registrations.ts";
 import { resolveCommit } from "../../git/repository.ts";
 import type { CommitRequest } from "../../git/stage.ts";
 import { restoreFiles } from "../../git/status.ts";
@@ -17,7 +17,6 @@ import {
   readConvention,
   subjectsOffered,
 } from "../../git/subjects.ts";
-import { listWorktrees } from "../../git/worktree-list.ts";
 import { ensureBranchWorktree, removeWorktree } from "../../git/worktrees.ts";
 import { importJobCommitsAndTell } from "../../process/sandbox/private-git-import.ts";
 import type { Lock } from "../../store/lock.ts";
@@ -114,9 +113,8 @@ async function setUp(work: Work, place: BranchPlace, lease: Lock): Promise<void>
 
 /** Whether the place's folder is, at this moment, a linked worktree of the repository. */
 export async function hasWorktree(repository: string, worktree: string): Promise<boolean> {
-  if (!existsSync(worktree) || (await isHalfDone(repository, worktree))) return false;
-  const real = realpathSync(worktree);
-  return (await listWorktrees(repository)).slice(1).some(({ path, missing }) => !missing && path === real);
+  const registration = existsSync(worktree) ? await registrationAt(repository, worktree) : undefined;
+  return registration !== undefined && !isUnfinished(registration);
 }
 
 function takeFromSandbox(work: Work, worktree: string): Promise<void> {
@@ -145,7 +143,12 @@ export async function commitLoose(
   await requireSettled(worktree);
   await restoreCopies(worktree, work.run.site);
   const hooksFolder = await bringHooks(work, worktree);
-  const messages = await messagesFor(place, await loosePaths(worktree), wording);
+  const messages = await messagesFor(
+    requireSite(work.run).repository,
+    place,
+    await loosePaths(worktree),
+    wording,
+  );
   const sandbox = hookSandbox(work, worktree, hooksFolder);
   const { refusal, refused } = await commitAs(work, place, { ...messages, hooksFolder, sandbox });
   // A hook may have left something in the stash.
@@ -211,13 +214,14 @@ interface Wording {
 
 /** The message for a commit of `paths`, and those to try if a hook refuses it. */
 async function messagesFor(
+  repository: string,
   place: BranchPlace,
   paths: string[],
   { closingWords = "", verbatim }: Wording,
 ): Promise<Pick<CommitRequest, "message" | "otherMessages">> {
   const { worktree, start, round_message, has_work } = place;
   const [convention, head] = await Promise.all([
-    readConvention(worktree, start),
+    readConvention(repository, start),
     resolveCommit(worktree, "HEAD"),
   ]);
   // If earlier rounds got nothing committed, this commit holds the whole task.

@@ -5,8 +5,9 @@ import type { Job } from "../../engine/records/job-schema.ts";
 import { requireSite, requireTask } from "../../engine/records/run.ts";
 import { isTransient, type Outcome, type Work } from "../../engine/work.ts";
 import { requireTip } from "../../engine/workspaces/delivery.ts";
+import { changedFiles } from "../../git/changes.ts";
 import { moveBranch } from "../../git/move-branch.ts";
-import { isAncestor, treeOf } from "../../git/repository.ts";
+import { isAncestor } from "../../git/repository.ts";
 import { closeToSteering } from "../tasks/steering.ts";
 import type { MergedLanding } from "./actions.ts";
 import { turnToLeave } from "./queue/order.ts";
@@ -96,9 +97,8 @@ async function recordLanding({ desk, run, job }: LandWork): Promise<Outcome<"lan
   const { target, head } = job.landing;
   const { onto, commit } = job.landing.merged;
 
-  const [before, after] = await Promise.all([treeOf(repository, onto), treeOf(repository, commit)]);
-  const arrival =
-    before === after ? await mergedByHand(desk, repository, task, { head, tip: onto }) : { commit };
+  const isEmpty = (await changedFiles(repository, onto, commit)).length === 0;
+  const arrival = isEmpty ? await mergedByHand(desk, repository, task, { head, tip: onto }) : { commit };
   applyTaskChange(desk, task, { kind: "landed", target, ...arrival });
   return { result: { landing: "moved", commit: arrival.commit } };
 }

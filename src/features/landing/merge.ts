@@ -6,7 +6,7 @@ import { changedFiles } from "../../git/changes.ts";
 import { git, gitList } from "../../git/git.ts";
 import { hasHook } from "../../git/hooks.ts";
 import { buildMerge } from "../../git/merge.ts";
-import { isAncestor, mergeBase, treeOf } from "../../git/repository.ts";
+import { mergeBase, treeOf } from "../../git/repository.ts";
 import { conformMessage, otherForms, readConvention } from "../../git/subjects.ts";
 import type { Landing } from "./actions.ts";
 import { baseBehind, turnToLeave } from "./queue/order.ts";
@@ -76,11 +76,9 @@ async function buildLanding(
     `^${head}`,
     "--",
   ];
-  const [wasMerged, squashedAs] = await Promise.all([
-    isAncestor(repository, head, onto),
-    git(repository, search),
-  ]);
-  if (wasMerged || squashedAs !== "") return { commit: onto };
+  const base = await mergeBase(repository, onto, head);
+  // A target that has not moved since the branch left it has no commits to search.
+  if (base === head || (base !== onto && (await git(repository, search)) !== "")) return { commit: onto };
 
   const message = landing.templated ? landing.message : await conformedMessage(repository, landing, onto);
   if (!squash) return buildMerge(repository, { onto, head, message });
@@ -98,13 +96,14 @@ async function conformedMessage(
   { head, branch, message, squash }: Landing,
   onto: string,
 ): Promise<string> {
-  const [convention, paths, subjects, isJudged] = await Promise.all([
-    readConvention(repository, onto),
+  const convention = await readConvention(repository, onto);
+  if (!squash && convention.prefix === undefined) return message;
+
+  const [paths, subjects, isJudged] = await Promise.all([
     gitList(repository, ["diff", "--name-only", "-z", `${onto}...${head}`, "--"]),
     gitList(repository, ["log", "-z", "--reverse", "--no-merges", "--format=%s", `${onto}..${head}`, "--"]),
     hasHook(repository, "commit-msg"),
   ]);
-  if (!squash && convention.prefix === undefined) return message;
 
   const [line = "", ...rest] = message.split("\n");
   const title = line.replace(`Merge ${branch}: `, "");

@@ -10,6 +10,7 @@ import {
 } from "../../desk/projects/atdd-bun.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import { gitList } from "../../git/git.ts";
+import { filesAtTop } from "../../git/repository.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
 import { findAtddBun, findAtddBunPackage } from "../../integrations/atdd-bun/program.ts";
 import { readRecordText } from "../../store/read.ts";
@@ -33,9 +34,12 @@ export async function reviewSetting(
   { commit, worktree }: { commit: string; worktree?: string },
   env: NodeJS.ProcessEnv,
 ): Promise<ReviewSetting> {
+  const hasPlans = (await filesAtTop(primary, commit)).includes("plan");
   const [committed, planned] = await Promise.all([
     hasWorkflowProfileAt(primary, commit),
-    gitList(primary, ["ls-tree", "-r", "--full-tree", "--name-only", "-z", commit, "--", "plan"]),
+    hasPlans
+      ? gitList(primary, ["ls-tree", "-r", "--full-tree", "--name-only", "-z", commit, "--", "plan"])
+      : [],
   ]);
   const plans = planned.filter(isPlanFile).slice(0, MOST_PLANS);
   const profile = committed || [primary, worktree].some(hasWorkflowProfile);

@@ -17,7 +17,7 @@ export async function checkAhead<J extends Job, Checked extends Outcome>(
   place.post({ merge });
 
   const slots = readLimits(work.desk).checks;
-  const turn = await place.awaitTurn((front, tip) => turnToCheck(front, tip, merge.onto, slots));
+  const turn = await place.awaitTurn((front, tip) => turnToCheck(front, tip, merge.onto, slots), slots);
   if (turn.kind === "stale") return abandon(work);
 
   const over = new AbortController();

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { baseBehind, turnToCheck, turnToLeave } from "./order.ts";
+import { baseBehind, turnsAway, turnToCheck, turnToLeave } from "./order.ts";
 
 const TASKS = ["a", "b", "c", "d", "e"];
 const task = fc.constantFrom(...TASKS);
@@ -109,4 +109,19 @@ test("a merge is built on the last one in front that can land, and slots go to t
   expect(baseBehind([first, red], "by hand")).toEqual({ kind: "wait", for: first, until: "merged" });
   expect(turnToCheck([first, red], "tip", "one", 1)).toEqual({ kind: "wait", for: first, until: "checked" });
   expect(turnToCheck([first, red], "tip", "one", 2)).toEqual({ kind: "go" });
+});
+
+test("a waiter is as many turns away as must pass before its own", () => {
+  const front = [
+    { merge: { onto: "base", commit: "a" }, verdict: "green" },
+    { merge: { onto: "a", commit: "b" } },
+    { merge: { onto: "b", commit: "c" } },
+    {},
+    {},
+  ];
+
+  expect(turnsAway(front, baseBehind(front, "base"))).toBe(2);
+  expect(turnsAway(front, turnToCheck(front, "base", "e", 1), 1)).toBe(4);
+  expect(turnsAway(front, turnToCheck(front, "base", "e", 4), 4)).toBe(1);
+  expect(turnsAway(front, turnToLeave(front, "base", "e"))).toBe(5);
 });

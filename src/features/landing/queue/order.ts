@@ -36,6 +36,13 @@ export function baseBehind(
   return { kind: "base", commit: base };
 }
 
+/** How many turns must pass before the wait is over, where `slots` checks run side by side. */
+export function turnsAway(front: QueuedLanding[], wait: QueueWait, slots = 1): number {
+  if (wait.until === "landed") return front.length;
+  if (wait.until === "merged") return front.length - front.indexOf(wait.for);
+  return Math.floor(front.filter(({ verdict }) => verdict === undefined).length / slots);
+}
+
 /** Whether a merge onto `onto` can no longer land. */
 export function isObsolete(front: QueuedLanding[], tip: string, onto: string): boolean {
   const base = baseBehind(front, tip);

@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { firstFew } from "../../../base/wording.ts";
 import { taskName } from "../../../desk/tasks/task.ts";
+import { pauseInLine } from "../../../engine/limits.ts";
 import { requireSite, requireTask, runLockFile } from "../../../engine/records/run.ts";
 import type { Work } from "../../../engine/work.ts";
 import { requireTip } from "../../../engine/workspaces/delivery.ts";
-import type { LandingProgress, QueuedLanding, QueueWait } from "./order.ts";
+import { type LandingProgress, type QueuedLanding, type QueueWait, turnsAway } from "./order.ts";
 import { changeQueue, hasRunner, queueFile, readQueue } from "./queue-file.ts";
 
-const POLL_MS = 25;
 const CONFLICT_POLL_MS = 100;
 // A dead runner and a commit by hand leave no trace in the queue, and looking for them costs more.
-const POLLS_BETWEEN_LOOKS = 20;
+const MS_BETWEEN_LOOKS = 500;
 
 const WAITS: Record<QueueWait["until"], string> = {
   merged: "to be merged",
@@ -101,6 +101,7 @@ export class QueuePlace {
   /** Asks `decide` until it no longer says to wait, and meanwhile shows for whom. */
   async awaitTurn<Turn extends { kind: "base" | "go" | "stale" }>(
     decide: (front: QueuedLanding[], tip: string) => Turn | QueueWait,
+    slots?: number,
   ): Promise<Turn> {
     for (let shown = ""; ; ) {
       const { front, tip } = await this.look();
@@ -111,7 +112,7 @@ export class QueuePlace {
       const detail = `${place}, waiting for ${turn.for.task} ${WAITS[turn.until]}`;
       if (detail !== shown) this.work.activity(detail);
       shown = detail;
-      await this.awaitChange(front, this.work.signal);
+      await this.awaitChange(front, turnsAway(front, turn, slots), this.work.signal);
     }
   }
 
@@ -123,7 +124,7 @@ export class QueuePlace {
     for (;;) {
       const { front, tip } = await this.look();
       if (condition(front, tip)) return;
-      await this.awaitChange(front, signal);
+      await this.awaitChange(front, front.length, signal);
     }
   }
 
@@ -137,10 +138,11 @@ export class QueuePlace {
     return { front, tip: await requireTip(requireSite(this.work.run).repository, this.target) };
   }
 
-  private async awaitChange(front: QueuedLanding[], signal: AbortSignal): Promise<void> {
+  private async awaitChange(front: QueuedLanding[], turns: number, signal: AbortSignal): Promise<void> {
     const seen = JSON.stringify(front);
-    for (let poll = 0; poll < POLLS_BETWEEN_LOOKS; poll++) {
-      await sleep(POLL_MS, undefined, { signal });
+    const pause = pauseInLine(turns);
+    for (let waited = 0; waited < MS_BETWEEN_LOOKS; waited += pause) {
+      await sleep(pause, undefined, { signal });
       if (JSON.stringify(this.entriesInFront()) !== seen) return;
     }
   }

@@ -2,10 +2,9 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { digest } from "../../../base/names.ts";
 import { commonDir } from "../../../git/repository.ts";
-import { namesIn } from "../../../store/files.ts";
+import { namesIn, readIfThere } from "../../../store/files.ts";
 import { isLocked, withLockSync } from "../../../store/lock.ts";
-import { readRecordText } from "../../../store/read.ts";
-import { writeWhole } from "../../../store/write.ts";
+import { writeUnsynced } from "../../../store/write.ts";
 import type { QueuedLanding } from "./order.ts";
 
 export interface Queue {
@@ -23,8 +22,13 @@ export async function queueFile(repository: string, target: string): Promise<str
 }
 
 export function readQueue(file: string): Queue | undefined {
-  const text = readRecordText(file);
-  return text === undefined ? undefined : JSON.parse(text);
+  const text = readIfThere(file);
+  try {
+    return text === undefined ? undefined : JSON.parse(text);
+  } catch {
+    // Only a power loss damages the file, and that also ended every runner in it.
+    return undefined;
+  }
 }
 
 export function hasRunner({ runner }: QueuedLanding): boolean {
@@ -38,7 +42,7 @@ export function changeQueue(
 ): void {
   withLockSync(`${file}.lock`, `the merge queue of ${target}`, () => {
     const entries = change(readQueue(file)?.entries ?? []);
-    if (entries.length > 0) writeWhole(file, JSON.stringify({ target, entries }));
+    if (entries.length > 0) writeUnsynced(file, JSON.stringify({ target, entries }));
     else rmSync(file, { force: true });
   });
 }
