@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import type { Bench } from "../bench.ts";
-import { medians, type Row, ratioRow } from "../measure.ts";
+import { median, type Row, ratioRow } from "../measure.ts";
 
 const ROUNDS = 3;
 const [FEW, MANY] = [8, 32];
@@ -37,9 +37,19 @@ function goals(count: number): string[] {
 }
 
 async function compare(bench: Bench, key: string, arm: Arm, how: string): Promise<Row> {
-  const trial = (count: number) => (round: number) => timeEach(bench, `${key}-${count}-${round}`, count, arm);
-  const { few, many } = await medians(ROUNDS, { few: trial(FEW), many: trial(MANY) });
-  return ratioRow(`each of ${MANY} runs at once against each of ${FEW}, ${how}`, many, few, 1.25);
+  const few: number[] = [];
+  const many: number[] = [];
+  // Each trial warms its own repository, so no round need be dropped.
+  for (let round = 0; round < ROUNDS; round++) {
+    few.push(await timeEach(bench, `${key}-few-${round}`, FEW, arm));
+    many.push(await timeEach(bench, `${key}-many-${round}`, MANY, arm));
+  }
+  return ratioRow(
+    `each of ${MANY} runs at once against each of ${FEW}, ${how}`,
+    median(many),
+    median(few),
+    1.25,
+  );
 }
 
 /** The wall time of `count` runs at once, divided by `count`, in a repository that has seen one run. */

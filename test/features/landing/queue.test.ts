@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { expect, test } from "vitest";
+import { queueFile } from "../../../src/features/landing/queue/queue-file.ts";
 import { inProcess } from "../../support/in-process.ts";
 import { scriptedShop } from "../run/scripted-shop.ts";
 
@@ -104,6 +105,17 @@ test("a killed runner holds nobody up, causes no conflict, and takes a new place
   });
   expect([shop.landed("integration/cart"), shop.repo.git("rev-parse", "main")]).toEqual([[two.task], main]);
   await shop.waitFor(() => shop.processes().length === 0, "the obsolete check to be stopped");
+});
+
+test("a queue that a power loss left unreadable holds nobody up", async () => {
+  const shop = queueShop();
+  const [only] = await shop.ready(["touch left.part"]);
+  const file = await queueFile(shop.repo.path, "main");
+  shop.write({ [file]: "\0\0\0\0" });
+
+  expect(await shop.queue()).toEqual([]);
+  await shop.json(["task", "land", "shop", only.task]);
+  expect([shop.landed(), shop.exists(file)]).toEqual([[only.task], false]);
 });
 
 test("a commit by hand has the merge checked again, and a task blocked meanwhile drops out", async () => {
