@@ -18,7 +18,10 @@ const ENDLESS = letters(OUTPUT_BYTES);
 
 const print = (event: object) => `echo '${JSON.stringify(event)}'`;
 const toolResult = (content: string) =>
-  JSON.stringify({ type: "user", message: { content: [{ type: "tool_result", tool_use_id: "1", content }] } });
+  JSON.stringify({
+    type: "user",
+    message: { content: [{ type: "tool_result", tool_use_id: "1", content }] },
+  });
 const SHORT_EVENTS = `yes '${toolResult("word ".repeat(180))}' | head -n ${OUTPUT_BYTES / 1000}`;
 
 function longEvents(count: number): string {
@@ -108,7 +111,12 @@ function useRuntime(bench: Bench, script: string): void {
       schema: "atdd-workflow/models/v1",
       models: [
         { id: "driver", runtime: "claude", executable },
-        { id: "reviewer", runtime: "command", executable: "sh", args: [join(bench.root, "agents/reviewer.sh")] },
+        {
+          id: "reviewer",
+          runtime: "command",
+          executable: "sh",
+          args: [join(bench.root, "agents/reviewer.sh")],
+        },
       ],
     }),
   });
@@ -137,7 +145,8 @@ type Kind = "binary" | "text";
 function writeLargeFile(path: string, kind: Kind): void {
   const lines = Buffer.from("2026-01-01,order 1234,two blue mugs and a tea pot\n".repeat(20_000));
   const fd = openSync(path, "w");
-  for (let bytes = 0; bytes < FILE_BYTES; ) bytes += writeSync(fd, kind === "text" ? lines : randomBytes(1e6));
+  for (let bytes = 0; bytes < FILE_BYTES; )
+    bytes += writeSync(fd, kind === "text" ? lines : randomBytes(1e6));
   closeSync(fd);
 }
 
@@ -151,7 +160,12 @@ function uncompressedRepository(bench: Bench): ReturnType<Bench["repository"]> {
 /** A run that lands, and `task diff` of it. The reviewer approves only if its prompt names the file `named`. */
 function landingRows(bench: Bench, name: string, cwd: string, driver: string, named: string): Row[] {
   bench.agents({ driver: `${driver}; echo Changed.`, reviewer: `grep -q ${named} && ${APPROVE}` });
-  const run = cliRow(bench, name, ["run", "Make a change", "--check", "test -s data", "--merge", "--json"], cwd);
+  const run = cliRow(
+    bench,
+    name,
+    ["run", "Make a change", "--check", "test -s data", "--merge", "--json"],
+    cwd,
+  );
   const { project, task } = JSON.parse(run.stdout);
   return [run, cliRow(bench, "  task diff", ["task", "diff", project, task], cwd)];
 }
