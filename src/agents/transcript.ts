@@ -13,6 +13,42 @@ import {
 /** In characters. */
 export const LONGEST_ANSWER = 4 * 1024 * 1024;
 
+/**
+ * The last `LONGEST_ANSWER` characters of a text that comes in pieces. A string that is added to millions of times
+ * takes many times its length, so they are kept in a buffer, which wraps around once it is full.
+ */
+export class AnswerText {
+  private bytes = Buffer.alloc(0);
+  private length = 0;
+
+  /** Whether its start is lost. */
+  get isCut(): boolean {
+    return this.length > LONGEST_ANSWER;
+  }
+
+  add(piece: string): void {
+    const needed = 2 * Math.min(this.length + piece.length, LONGEST_ANSWER);
+    if (needed > this.bytes.length)
+      this.bytes = Buffer.concat([this.bytes], Math.min(2 * needed, 2 * LONGEST_ANSWER));
+
+    for (let rest = piece; rest !== ""; ) {
+      const written = this.bytes.write(rest, 2 * (this.length % LONGEST_ANSWER), "utf16le") / 2;
+      this.length += written;
+      rest = rest.slice(written);
+    }
+  }
+
+  clear(): void {
+    this.length = 0;
+  }
+
+  toString(): string {
+    if (!this.isCut) return this.bytes.toString("utf16le", 0, 2 * this.length);
+    const end = 2 * (this.length % LONGEST_ANSWER);
+    return this.bytes.toString("utf16le", end) + this.bytes.toString("utf16le", 0, end);
+  }
+}
+
 const MOST_DENIALS = 20;
 
 /** What the transcripts of all runtimes that print events keep track of. */

@@ -2,6 +2,7 @@ import type { ChildProcess } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { collectGarbageAfter } from "../base/garbage.ts";
 import { Alarm } from "../base/time.ts";
 import { removeTree } from "../store/files.ts";
 import { seatbeltTemporaryFolder } from "./sandbox/command.ts";
@@ -176,23 +177,29 @@ export function lineReader(
   onOverlong?: (start: string) => void,
 ): LineReader {
   let position = 0;
-  let pieces: Buffer[] = [];
+  /** Holds the line whose end has not come, and is used again for the next. */
+  let held = Buffer.alloc(0);
   let lineBytes = 0;
   let triedAt = 0;
 
   function add(piece: Buffer): void {
+    const start = lineBytes;
     lineBytes += piece.length;
-    if (lineBytes <= LONGEST_LINE_BYTES) {
-      pieces.push(piece);
-    } else if (pieces.length > 0) {
-      onOverlong?.(Buffer.concat(pieces, CHUNK_BYTES).toString());
-      pieces = [];
+    if (lineBytes > LONGEST_LINE_BYTES) {
+      if (start <= LONGEST_LINE_BYTES) onOverlong?.(held.toString("utf8", 0, CHUNK_BYTES));
+      return;
     }
+    if (lineBytes > held.length) {
+      // Only the part that is written to takes up memory.
+      const larger = Buffer.allocUnsafe(lineBytes > CHUNK_BYTES ? LONGEST_LINE_BYTES : CHUNK_BYTES);
+      held.copy(larger, 0, 0, start);
+      held = larger;
+    }
+    piece.copy(held, start);
   }
 
   function endLine(): void {
-    if (lineBytes <= LONGEST_LINE_BYTES) onLine(Buffer.concat(pieces).toString());
-    pieces = [];
+    if (lineBytes <= LONGEST_LINE_BYTES) onLine(held.toString("utf8", 0, lineBytes));
     lineBytes = 0;
   }
 
@@ -201,9 +208,9 @@ export function lineReader(
   }
 
   function flushEvent(): void {
-    if (triedAt === position) return;
+    if (triedAt === position || lineBytes > LONGEST_LINE_BYTES) return;
     triedAt = position;
-    if (isJsonObject(Buffer.concat(pieces).toString())) endLine();
+    if (isJsonObject(held.subarray(0, lineBytes))) endLine();
   }
 
   function readMore(): boolean {
@@ -217,6 +224,7 @@ export function lineReader(
 
     const chunk = readOutput(folder, "stdout", position, Math.min(size - position, CHUNK_BYTES));
     position += chunk.length;
+    collectGarbageAfter(2 * chunk.length);
 
     const [first, last] = [chunk.indexOf(NEWLINE), chunk.lastIndexOf(NEWLINE)];
     if (first !== -1) {
@@ -232,10 +240,11 @@ export function lineReader(
   return { readMore, flush, flushEvent };
 }
 
-function isJsonObject(line: string): boolean {
-  if (!line.trimStart().startsWith("{")) return false;
+function isJsonObject(line: Buffer): boolean {
+  // A long line is looked at again and again while it grows, and is seldom worth decoding.
+  if (!line.subarray(-64).toString().trimEnd().endsWith("}")) return false;
   try {
-    JSON.parse(line);
+    JSON.parse(line.toString());
     return true;
   } catch {
     return false;

@@ -3,10 +3,10 @@ import type { Adapter, AgentFailure, Conclusion, Exit, Launch, LaunchRequest } f
 import { ownMode } from "../arguments.ts";
 import { answerCutOff, noAnswer, providerFailure } from "../failures.ts";
 import {
+  AnswerText,
   EventTranscript,
   entry,
   failedWith,
-  LONGEST_ANSWER,
   narrator,
   parseEvent,
   resultEntry,
@@ -67,7 +67,7 @@ function launchBridge(request: LaunchRequest): Launch {
 
 class AcpTranscript extends EventTranscript {
   /** What the agent has said since it last called a tool. */
-  private text = "";
+  private readonly text = new AnswerText();
   private last: Extract<BridgeEvent, { type: "stop" | "failed" }> | undefined;
 
   get finished(): boolean {
@@ -82,10 +82,10 @@ class AcpTranscript extends EventTranscript {
         this.activity = "thinking";
         break;
       case "text":
-        if (this.text.length <= LONGEST_ANSWER) this.text += event.text;
+        this.text.add(event.text);
         break;
       case "tool":
-        if (!this.runningTools.has(event.id)) this.text = "";
+        if (!this.runningTools.has(event.id)) this.text.clear();
         this.beginTool(event.id, event.activity);
         break;
       case "tool_end":
@@ -115,9 +115,9 @@ class AcpTranscript extends EventTranscript {
     const { reason } = this.last;
     if (reason === "max_tokens") return { failure: answerCutOff(TITLE) };
     if (reason !== "end_turn") return failedWith(STOPS.get(reason) ?? `${TITLE} stopped: ${reason}.`);
-    if (this.text.length > LONGEST_ANSWER) return failedWith(`${TITLE}'s answer is longer than 4 MiB.`);
+    if (this.text.isCut) return failedWith(`${TITLE}'s answer is longer than 4 MiB.`);
 
-    const answer = this.text.trim();
+    const answer = this.text.toString().trim();
     if (answer) return { answer };
     // Some agents end their turn at a refusal, without a word.
     const refused = this.denials.length > 0 ? ` It was not allowed to use: ${this.denials.join(", ")}.` : "";

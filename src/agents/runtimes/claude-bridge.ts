@@ -18,16 +18,33 @@ export interface ClaudeBridgeSettings {
 const POLL_MS = 100;
 const CANNOT_START = 126;
 
-/** Not by `readline`, which also splits at characters that JSON leaves as they are. */
-async function* linesOf(stream: Readable): AsyncGenerator<string> {
-  let rest = "";
+/** Beyond the length of what Claude Code was sent, and may repeat. */
+const LONG_LINE = 1024 * 1024;
+const RESULT = '"type":"result"';
+
+/**
+ * Whole lines with their newline, but a line over `longest()` in pieces as they come. Not by `readline`, which holds
+ * any line whole, and also splits at characters that JSON leaves as they are.
+ */
+async function* linesOf(
+  stream: Readable,
+  longest: () => number,
+): AsyncGenerator<{ text: string; isWhole: boolean }> {
+  let text = "";
+  let isWhole = true;
   for await (const chunk of stream.setEncoding("utf8")) {
-    const lines = (chunk as string).split("\n");
-    lines[0] = rest + lines[0];
-    rest = lines.pop() ?? "";
-    yield* lines;
+    const parts = (chunk as string).split("\n");
+    for (const [index, part] of parts.entries()) {
+      const ends = index < parts.length - 1;
+      text += ends ? `${part}\n` : part;
+      isWhole &&= text.length <= longest();
+      if (!ends && isWhole) continue;
+
+      yield { text, isWhole };
+      [text, isWhole] = ["", ends];
+    }
   }
-  if (rest) yield rest;
+  if (text || !isWhole) yield { text: `${text}\n`, isWhole };
 }
 
 function eventOn(line: string): { type?: string; isReplay?: boolean; uuid?: string } {
@@ -64,10 +81,13 @@ async function bridge([json = "", executable = "", ...args]: string[]): Promise<
   // The signal goes to Claude Code too, whose last lines must still be passed on.
   process.on("SIGTERM", () => claude.stdin.end());
 
+  let longestSent = 0;
   const send = (content: unknown): string => {
     const uuid = randomUUID();
     const message = { role: "user", content };
-    claude.stdin.write(`${JSON.stringify({ type: "user", uuid, message, parent_tool_use_id: null })}\n`);
+    const line = JSON.stringify({ type: "user", uuid, message, parent_tool_use_id: null });
+    longestSent = Math.max(longestSent, line.length);
+    claude.stdin.write(`${line}\n`);
     return uuid;
   };
 
@@ -84,13 +104,15 @@ async function bridge([json = "", executable = "", ...args]: string[]): Promise<
   else claude.stdin.end();
 
   const relayed = (async () => {
-    for await (const line of linesOf(claude.stdout)) {
-      const { type, isReplay, uuid } = eventOn(line);
-      // It still answers what it was sent before this.
-      if (type === "result") claude.stdin.end();
+    let before = "";
+    for await (const { text, isWhole } of linesOf(claude.stdout, () => 2 * longestSent + LONG_LINE)) {
+      const { type, isReplay, uuid } = isWhole ? eventOn(text) : {};
+      // It still answers what it was sent before this. Within a JSON string, quotes are escaped.
+      if (isWhole ? type === "result" : (before + text).includes(RESULT)) claude.stdin.end();
+      before = text.slice(-RESULT.length);
 
       const id = sent.get(uuid);
-      if (type !== "user" || !isReplay) process.stdout.write(`${line}\n`);
+      if (type !== "user" || !isReplay) process.stdout.write(text);
       else if (id) process.stdout.write(`${JSON.stringify({ type: "system", subtype: "steered", id })}\n`);
     }
   })();

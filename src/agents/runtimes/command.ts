@@ -1,6 +1,6 @@
 import type { Adapter, Conclusion, Exit, Transcript, Usage } from "../adapter.ts";
 import { noAnswer } from "../failures.ts";
-import { brief, LONGEST_ANSWER, lastState } from "../transcript.ts";
+import { AnswerText, brief, lastState } from "../transcript.ts";
 
 const TITLE = "The agent's program";
 /** EX_TEMPFAIL of sysexits.h. */
@@ -34,33 +34,25 @@ class CommandTranscript implements Transcript {
   readonly usingTool = false;
   readonly finished = false;
   readonly denials: string[] = [];
-  private output = "";
+  /** A result stands at the end of an answer. */
+  private readonly output = new AnswerText();
   private lastWords = "";
-  private shortened = false;
 
   get activity(): string | undefined {
     return brief(lastState(this.lastWords)) || undefined;
   }
 
   read(line: string): void {
-    this.output += `${line}\n`;
+    this.output.add(`${line}\n`);
     if (line.trim()) this.lastWords = line;
-    // Cutting only at twice the limit keeps the copying in proportion to the output.
-    if (this.output.length > 2 * LONGEST_ANSWER) this.keepEnd();
   }
 
   conclude(exit: Exit): Conclusion {
+    const output = this.output.toString();
     if (exit.status !== 0) {
-      const failure = noAnswer(TITLE, { ...exit, stderr: exit.stderr.trim() || this.output });
+      const failure = noAnswer(TITLE, { ...exit, stderr: exit.stderr.trim() || output });
       return { failure: exit.status === TRY_LATER ? { ...failure, kind: "rate_limit" } : failure };
     }
-    if (this.output.length > LONGEST_ANSWER) this.keepEnd();
-    return { answer: (this.shortened ? START_LEFT_OUT : "") + this.output.trimEnd() };
-  }
-
-  /** A result stands at the end of an answer. */
-  private keepEnd(): void {
-    this.output = this.output.slice(-LONGEST_ANSWER);
-    this.shortened = true;
+    return { answer: (this.output.isCut ? START_LEFT_OUT : "") + output.trimEnd() };
   }
 }

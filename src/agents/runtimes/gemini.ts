@@ -2,11 +2,11 @@ import * as v from "valibot";
 import type { Adapter, AgentFailure, Conclusion, Exit, Usage } from "../adapter.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
 import {
+  AnswerText,
   callEntry,
   EventTranscript,
   entry,
   failedWith,
-  LONGEST_ANSWER,
   narrator,
   parseEvent,
   resultEntry,
@@ -125,7 +125,7 @@ export const gemini: Adapter = {
 
 class GeminiTranscript extends EventTranscript {
   /** What the model has said since it last called a tool. */
-  private text = "";
+  private readonly text = new AnswerText();
   /** What stopped the model after its last words, such as a loop. The result may still claim success. */
   private interruption: string | undefined;
   private result: v.InferOutput<typeof Result> | undefined;
@@ -142,11 +142,11 @@ class GeminiTranscript extends EventTranscript {
         this.activity = "thinking";
         break;
       case "message":
-        if (this.text.length <= LONGEST_ANSWER) this.text += event.content;
+        this.text.add(event.content);
         this.interruption = undefined;
         break;
       case "tool_use":
-        this.text = "";
+        this.text.clear();
         // No setting brings this tool back, so its refusal is nothing for a person to act on.
         if (event.tool_name === WITHHELD_TOOL) break;
         this.beginTool(
@@ -173,8 +173,8 @@ class GeminiTranscript extends EventTranscript {
       const kind = BROKEN_STREAM.test(this.interruption) ? "outage" : "error";
       return { failure: { kind, message: this.interruption } };
     }
-    if (this.text.length > LONGEST_ANSWER) return failedWith(`${TITLE}'s answer is longer than 4 MiB.`);
-    const answer = this.text.trim();
+    if (this.text.isCut) return failedWith(`${TITLE}'s answer is longer than 4 MiB.`);
+    const answer = this.text.toString().trim();
     if (this.result?.status === "success" && answer) return { answer };
 
     const failure = noAnswer(TITLE, exit);

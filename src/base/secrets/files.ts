@@ -1,6 +1,7 @@
 import { closeSync, constants, fstatSync, futimesSync, openSync, readSync, writeSync } from "node:fs";
 import { beginningOfSecret, maskFor, secretsIn } from "./mask.ts";
 import type { SecretMatch } from "./shapes.ts";
+import { collectGarbageAfter } from "../garbage.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
 /** So much is looked at on each side of a piece, for a secret that lies across its edge. */
@@ -69,6 +70,8 @@ function readAround(
   position: number,
   length: number,
 ): { bytes: Buffer; from: number; findings: SecretMatch[] } {
+  // It is held twice, as bytes and as text.
+  collectGarbageAfter(2 * length);
   const from = Math.max(0, position - MARGIN_BYTES);
   const buffer = Buffer.allocUnsafe(position - from + length + MARGIN_BYTES);
   const bytes = buffer.subarray(0, readSync(fd, buffer, 0, buffer.length, from));

@@ -1,5 +1,6 @@
-import { cpSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, cpSync, lstatSync, mkdirSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { collectGarbageAfter } from "../../base/garbage.ts";
 import { randomHex } from "../../base/names.ts";
 import { prefixesOf } from "../../base/paths.ts";
 import { unlessSystemError } from "../../base/refusal.ts";
@@ -28,6 +29,8 @@ const MOST_NAMED = 200;
 const MOST_COPIED = 2000;
 const MOST_DIFF_BYTES = 256 * 1024;
 const MOST_BYTES = 50 * 1024 * 1024;
+const PIECE_BYTES = 512 * 1024;
+const LONGEST_SECRET = 128 * 1024;
 
 export interface Saved {
   left_out: LeftOut;
@@ -172,28 +175,46 @@ function copyOne(worktree: string, path: string, copy: string, secrets: Secret[]
       if (stats && (prefix === path || !stats.isDirectory())) rmSync(join(copy, prefix), { recursive: true });
     }
     const [from, to] = [join(worktree, path), join(copy, path)];
-    const masked = lstatSync(from).isFile()
-      ? withoutCopiedSecrets(readFileSync(from, "latin1"), secrets)
-      : undefined;
-    if (masked === undefined) {
-      cpSync(from, to, { verbatimSymlinks: true });
-    } else {
-      mkdirSync(dirname(to), { recursive: true });
-      writeFileSync(to, masked, { encoding: "latin1", mode: lstatSync(from).mode });
-    }
+    if (secrets.length > 0 && lstatSync(from).isFile()) copyWithoutSecrets(from, to, secrets);
+    else cpSync(from, to, { verbatimSymlinks: true });
     return true;
   });
 }
 
-/** Undefined if the text holds none. A token that is from no copied file stays, as this may be its only copy. */
-function withoutCopiedSecrets(text: string, secrets: Secret[]): string | undefined {
-  if (secrets.length === 0) return undefined;
-
-  let [masked, position] = ["", 0];
-  for (const finding of findSecrets(text, secrets)) {
-    if (!secrets.some(({ name }) => finding.label.startsWith(name))) continue;
-    masked += text.slice(position, finding.start) + maskFor(finding);
-    position = finding.end;
+/** A token that is from no copied file stays, as this may be its only copy. */
+function copyWithoutSecrets(from: string, to: string, secrets: Secret[]): void {
+  const source = openSync(from, "r");
+  try {
+    mkdirSync(dirname(to), { recursive: true });
+    const target = openSync(to, "w", lstatSync(from).mode);
+    try {
+      for (const piece of maskedPieces(source, secrets)) writeFileSync(target, piece, "latin1");
+    } finally {
+      closeSync(target);
+    }
+  } finally {
+    closeSync(source);
   }
-  return position > 0 ? masked + text.slice(position) : undefined;
+}
+
+function* maskedPieces(fd: number, secrets: Secret[]): Generator<string> {
+  const buffer = Buffer.allocUnsafe(PIECE_BYTES);
+  let text = "";
+
+  for (let length = 1; length > 0; ) {
+    length = readSync(fd, buffer);
+    collectGarbageAfter(2 * length);
+    text += buffer.toString("latin1", 0, length);
+
+    // The end waits for the next piece, with which it may make a secret.
+    const end = length > 0 ? text.length - LONGEST_SECRET : text.length;
+    let position = 0;
+    for (const finding of findSecrets(text, secrets)) {
+      if (finding.start >= end || !secrets.some(({ name }) => finding.label.startsWith(name))) continue;
+      yield text.slice(position, finding.start) + maskFor(finding);
+      position = finding.end;
+    }
+    yield text.slice(position, Math.max(position, end));
+    text = text.slice(Math.max(position, end));
+  }
 }
