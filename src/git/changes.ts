@@ -1,4 +1,12 @@
 import { gitList, listOfCommits, streamGit } from "./git.ts";
+import {
+  type FileVersions,
+  headingOf,
+  type LargeChange,
+  largeAmong,
+  patchOf,
+  type Version,
+} from "./large-changes.ts";
 
 export type ChangedFile = {
   path: string;
@@ -19,23 +27,65 @@ function diffArguments(base: string, head: string, ...format: string[]): string[
   return ["diff-tree", ...fixed, ...format, "--end-of-options", base, head, "--"];
 }
 
-export async function changedFiles(repo: string, base: string, head: string): Promise<ChangedFile[]> {
+interface Counted extends ChangedFile, FileVersions {
+  /** Git calls any large file binary. */
+  isUncounted: boolean;
+}
+
+async function countedByGit(repo: string, base: string, head: string): Promise<Counted[]> {
   // Two items for each file in the raw format, then one for each with its counts.
   const items = await listOfCommits(repo, diffArguments(base, head, "-z", "--raw", "--numstat"), [
     base,
     head,
   ]);
   const counts = items.slice((items.length / 3) * 2);
+  const version = (mode = "", id = ""): Version | undefined => (Number(mode) ? { mode, id } : undefined);
 
   return counts.map((line, index) => {
     const [added, removed] = line.split("\t");
+    const [oldMode, newMode, oldId, newId, letter = ""] = (items[index * 2] ?? "").slice(1).split(" ");
     return {
       path: items[index * 2 + 1] ?? "",
-      status: STATUSES[items[index * 2]?.at(-1) ?? ""] ?? "modified",
+      status: STATUSES[letter] ?? "modified",
       added: Number(added) || 0,
       removed: Number(removed) || 0,
+      before: version(oldMode, oldId),
+      after: version(newMode, newId),
+      isUncounted: added === "-",
     };
   });
+}
+
+export async function changedFiles(repo: string, base: string, head: string): Promise<ChangedFile[]> {
+  const files = await countedByGit(repo, base, head);
+  const large = await largeAmong(
+    repo,
+    files.filter(({ isUncounted }) => isUncounted),
+  );
+
+  return files.map((file) => {
+    const { added, removed } = large.find(({ path }) => path === file.path) ?? file;
+    return { path: file.path, status: file.status, added, removed };
+  });
+}
+
+/** The large files, and the pathspecs with which Git compares only the others. */
+async function setLargeApart(
+  repo: string,
+  base: string,
+  head: string,
+  renames = false,
+): Promise<{ large: LargeChange[]; others: string[] }> {
+  const files = await countedByGit(repo, base, head);
+  const uncounted = files.filter(({ isUncounted }) => isUncounted);
+  const large = await largeAmong(repo, uncounted, renames);
+  const paths = large.flatMap(({ path, from }) => [path, from ?? []].flat());
+
+  // A pathspec would also leave out a folder that took such a file's place, and cannot spell every name.
+  const isExact = (path: string): boolean =>
+    !path.includes("\uFFFD") && !files.some((each) => each.path.startsWith(`${path}/`));
+  if (!paths.every(isExact)) return { large: [], others: [] };
+  return { large, others: paths.map((path) => `:(top,exclude,literal)${path}`) };
 }
 
 type RenamedFile = Omit<ChangedFile, "status"> & { status: "renamed"; from: string };
@@ -44,9 +94,9 @@ export type ShownFile = (ChangedFile | RenamedFile) & { binary?: true };
 
 /** For people, to whom a file that moved is one change. Rules take `changedFiles`, which names both paths. */
 export async function changedOrRenamedFiles(repo: string, base: string, head: string): Promise<ShownFile[]> {
-  const items = (
-    await gitList(repo, diffArguments(base, head, "-z", "--raw", "--numstat", RENAMES))
-  ).values();
+  const { large, others } = await setLargeApart(repo, base, head, true);
+  const args = diffArguments(base, head, "-z", "--raw", "--numstat", RENAMES);
+  const items = (await gitList(repo, [...args, ...others])).values();
   const next = (): string => items.next().value ?? "";
   const files: ShownFile[] = [];
 
@@ -64,16 +114,23 @@ export async function changedOrRenamedFiles(repo: string, base: string, head: st
     for (let paths = file.status === "renamed" ? 2 : 0; paths > 0; paths--) next();
     item = next();
   }
-  return files;
+  return [...files, ...large.map(shownLarge)];
 }
 
-export function streamDiff(
-  repo: string,
-  base: string,
-  head: string,
-  { stat = false }: { stat?: boolean } = {},
-): AsyncIterable<string> {
-  return streamGit(repo, diffArguments(base, head, stat ? "--stat" : "--patch"));
+function shownLarge({ path, from, before, after, added, removed, binary }: LargeChange): ShownFile {
+  const file = { path, added, removed, ...(binary && { binary }) };
+  if (from !== undefined) return { ...file, from, status: "renamed" };
+  return { ...file, status: before ? (after ? "modified" : "deleted") : "added" };
+}
+
+export async function* streamDiff(repo: string, base: string, head: string): AsyncIterable<string> {
+  const { large, others } = await setLargeApart(repo, base, head);
+  yield* streamGit(repo, [...diffArguments(base, head, "--patch"), ...others]);
+
+  for (const change of large) {
+    const note = `The lines are too many to show: ${change.added} added and ${change.removed} removed.\n`;
+    yield patchOf(change) ?? headingOf(change) + note;
+  }
 }
 
 interface PatchOfFile {
@@ -92,6 +149,13 @@ export async function filePatch(
   { base, head, path, from, context = 3 }: PatchOfFile,
   maxBytes: number,
 ): Promise<string | undefined> {
+  const { large } = await setLargeApart(repo, base, head, from !== undefined);
+  const own = large.find((each) => each.path === path);
+  if (own) {
+    const whole = patchOf(own);
+    return whole !== undefined && Buffer.byteLength(whole) <= maxBytes ? whole : undefined;
+  }
+
   // A file may have replaced a folder of its name, whose files the path alone would match too.
   const notBelow = `:(top,exclude,glob)${path.replace(/[*?[\\]/g, "\\$&")}/**`;
   const only = [`:(top,literal)${path}`, from === undefined ? notBelow : `:(top,literal)${from}`];
@@ -115,8 +179,11 @@ export async function diffText(
   maxBytes: number,
   { renames = false } = {},
 ): Promise<{ text: string; omitted: string[] }> {
-  const args = (...format: string[]): string[] =>
-    diffArguments(base, head, ...format, ...(renames ? [RENAMES] : []));
+  const { large, others } = await setLargeApart(repo, base, head, renames);
+  const args = (...format: string[]): string[] => [
+    ...diffArguments(base, head, ...format, ...(renames ? [RENAMES] : [])),
+    ...others,
+  ];
   const kept: string[] = [];
   const tooLarge = new Set<number>();
   let room = maxBytes;
@@ -131,7 +198,18 @@ export async function diffText(
   }
 
   const paths = tooLarge.size > 0 ? await gitList(repo, args("-z", "--name-only")) : [];
-  return { text: kept.join(""), omitted: paths.filter((_, file) => tooLarge.has(file)) };
+  const omitted = paths.filter((_, file) => tooLarge.has(file));
+
+  for (const change of large) {
+    const patch = patchOf(change);
+    if (patch === undefined || Buffer.byteLength(patch) > room) {
+      omitted.push(change.path);
+    } else {
+      kept.push(patch);
+      room -= Buffer.byteLength(patch);
+    }
+  }
+  return { text: kept.join(""), omitted };
 }
 
 interface FilePatch {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import QuickLRU from "quick-lru";
 import { OBJECT_ID } from "../base/names.ts";
 import { Refusal } from "../base/refusal.ts";
+import { withoutServiceKeys } from "../base/secrets/names.ts";
 import { shellWord } from "../base/shell-word.ts";
 import type { Lock } from "../store/lock.ts";
 import type { Settings } from "./call-settings.ts";
@@ -14,6 +15,7 @@ import {
   rememberedSettings,
   withNeededTokens,
 } from "./call-settings.ts";
+import { largeObjectSettings, packLargeObjects, writesFiles } from "./large-objects.ts";
 import { REFTABLE_LOCK } from "./layout.ts";
 import type { Confine, GitLaunch, GitResult } from "./process.ts";
 import { OLDEST_VERSION, runStreaming, runToEnd, wasKilled } from "./process.ts";
@@ -95,7 +97,9 @@ export async function tryGit(cwd: string, args: string[], options: GitOptions = 
       ? []
       : await driverSettings(cwd, () => callSettings(cwd, options.env));
   const config = [...drivers, ...(options.config ?? [])];
-  const result = await runToEnd(await launchOf(cwd, args, { ...options, config }));
+  const launch = await launchOf(cwd, args, { ...options, config });
+  if (writesFiles(launch.name, args)) await packLargeLooseObjects(cwd);
+  const result = await runToEnd(launch);
   if (wasKilled(result.status)) throw cutShort(cwd, args);
   return result;
 }
@@ -165,8 +169,15 @@ export async function* streamGit(
     ...options
   }: Pick<GitLaunch, "input" | "encoding"> & { /** Status 1 says "none". */ asks?: boolean } = {},
 ): AsyncGenerator<string> {
+  if (args[0] === "cat-file") await packLargeLooseObjects(cwd);
   const result = yield* runStreaming({ ...(await launchOf(cwd, args, {})), ...options });
   if (result.status > (asks ? 1 : 0)) throw await gitFailure(cwd, args, result);
+}
+
+/** Before Git reads the content of files from this repository's objects. */
+export function packLargeLooseObjects(cwd: string): Promise<void> {
+  const env = withoutGitLocation(withoutServiceKeys(process.env));
+  return packLargeObjects(gitFoldersAround(cwd).common, { env, timeoutMs: DEADLINE_MS });
 }
 
 /** The settings whose names match, in Git's order, so that the last of a name wins. */
@@ -273,8 +284,13 @@ function cutShort(cwd: string, args: string[]): Refusal {
 
 async function launchOf(cwd: string, args: string[], options: GitOptions): Promise<GitLaunch> {
   const { env = process.env, config = [], hooks, indexFile, timeoutMs = DEADLINE_MS, ...rest } = options;
-  const settings = [...FIXED_SETTINGS, ...(hooks ? [] : ["core.hooksPath=/dev/null"]), ...config];
   const name = args.find((arg) => !arg.startsWith("-")) ?? "";
+  const settings = [
+    ...FIXED_SETTINGS,
+    ...largeObjectSettings(name, hooks === true),
+    ...(hooks ? [] : ["core.hooksPath=/dev/null"]),
+    ...config,
+  ];
   const call = { cwd, name, env, settings: () => callSettings(cwd, env) };
   return {
     ...rest,

@@ -5,8 +5,10 @@ import type { Lock } from "../store/lock.ts";
 import { commitTree, readAuthorship } from "./authorship.ts";
 import { git, gitFailure, gitLine, gitList, tryGit } from "./git.ts";
 import { forgetMerge, isMergeNoted, noteMerge, undoHalfMerge } from "./half-merge.ts";
+import { READING_LARGE_BLOBS } from "./large-objects.ts";
 import { readGitFile, worktreeGitDir } from "./layout.ts";
 import { withWorktreeLock } from "./locks.ts";
+import { pathspecsFor } from "./merged.ts";
 import { readSymbolicRef } from "./ref-files.ts";
 import { branchOfRef, findRepository } from "./repository.ts";
 import { hasSubmodules, updateSubmodules } from "./submodules.ts";
@@ -93,11 +95,20 @@ export function plainMergeSettings(branch: string | undefined): string[] {
 
 /** The files with conflict markers that none of `sides` has, so that a file about markers is no conflict. */
 export async function markedFiles(worktree: string, sides: string[]): Promise<string[]> {
-  const search = ["diff-index", "--name-only", "--ignore-submodules", "-z", "-G^(<<<<<<<|>>>>>>>) "];
-  const [first = [], ...others] = await Promise.all(
-    sides.map((side) => gitList(worktree, [...search, side, "--"])),
-  );
-  const inAll = first.filter((path) => others.every((paths) => paths.includes(path)));
+  const changedFromAll = async (options: string[], pathspecs: string[] = []): Promise<string[]> => {
+    const search = ["diff-index", "--name-only", "--ignore-submodules", "-z", ...options];
+    const [first = [], ...others] = await Promise.all(
+      sides.map((side) =>
+        gitList(worktree, [...search, side, "--", ...pathspecs], { config: [READING_LARGE_BLOBS] }),
+      ),
+    );
+    return first.filter((path) => others.every((paths) => paths.includes(path)));
+  };
+
+  // Git holds in memory each file that it searches, so it gets only those that can have new markers.
+  const changed = await changedFromAll([]);
+  if (changed.length === 0) return [];
+  const inAll = await changedFromAll(["-G^(<<<<<<<|>>>>>>>) "], pathspecsFor(changed));
   if (inAll.length === 0) return [];
 
   // The search above also finds a file whose markers were taken out.

@@ -64,7 +64,7 @@ export async function arrivalOf(repo: string, head: string, tip: string): Promis
 }
 
 /** Too many for a command line narrow nothing. */
-function pathspecsFor(paths: string[]): string[] {
+export function pathspecsFor(paths: string[]): string[] {
   return paths.length > MOST_PATHS_NAMED ? [] : paths.map((path) => `:(top,literal)${path}`);
 }
 

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
+import { collectGarbageAfter } from "../base/garbage.ts";
 import { randomHex } from "../base/names.ts";
 import { Refusal, systemCode, unlessSystemError } from "../base/refusal.ts";
 import type { Lock } from "../store/lock.ts";
@@ -105,6 +106,7 @@ export async function* runStreaming(launch: GitLaunch): AsyncGenerator<string, G
     for await (const chunk of child.stdout.setEncoding(launch.encoding ?? "utf8")) {
       clearTimeout(deadline);
       yield chunk;
+      collectGarbageAfter(chunk.length);
       deadline = arm();
     }
     if (late) throw tooSlow(launch);

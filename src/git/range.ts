@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { commitTree, readAuthorship } from "./authorship.ts";
 import { git, gitLine, gitList, streamGit } from "./git.ts";
+import { LARGE_BLOB_BYTES } from "./large-objects.ts";
 import { worktreeGitDir } from "./layout.ts";
 import { withWorktreeLock } from "./locks.ts";
 import { resetPaths } from "./stage.ts";
@@ -107,7 +108,10 @@ export async function* readObjects(repo: string, ids: string[]): AsyncGenerator<
 /** Those of these texts, of one line each, that some file of the commit holds. */
 export async function textsHeldBy(repo: string, commit: string, texts: string[]): Promise<Set<string>> {
   const plain = ["-h", "--no-line-number", "--no-column", "--no-textconv", "--text", "--only-matching"];
-  const args = ["grep", ...plain, "--fixed-strings", "-f", "-", commit, "--", ":/"];
+  const large = await largeFilesOf(repo, commit);
+  // Git would hold each of these whole.
+  const others = [":/", ...[...large.keys()].map((path) => `:(top,exclude,literal)${path}`)];
+  const args = ["grep", ...plain, "--fixed-strings", "-f", "-", commit, "--", ...others];
   const held = new Set<string>();
   let rest = "";
 
@@ -116,7 +120,40 @@ export async function textsHeldBy(repo: string, commit: string, texts: string[])
     rest = lines.pop() ?? "";
     for (const line of lines) held.add(line);
   }
-  return held;
+
+  const lacking = texts.filter((text) => !held.has(text));
+  return new Set([...held, ...(await textsInBlobs(repo, [...new Set(large.values())], lacking))]);
+}
+
+/** The blob of each, by path. */
+async function largeFilesOf(repo: string, commit: string): Promise<Map<string, string>> {
+  const entries = await gitList(repo, ["ls-tree", "-r", "--long", "-z", "--full-tree", commit]);
+  return new Map(
+    entries.flatMap((entry) => {
+      const [, id = "", size, path = ""] = /^\d+ blob (\w+) +(\d+)\t(.*)/s.exec(entry) ?? [];
+      return Number(size) > LARGE_BLOB_BYTES ? [[path, id]] : [];
+    }),
+  );
+}
+
+/** Those of these texts that one of the blobs holds. */
+export async function textsInBlobs(repo: string, ids: string[], texts: string[]): Promise<string[]> {
+  if (ids.length === 0 || texts.length === 0) return [];
+
+  const sought = new Map(texts.map((text) => [Buffer.from(text).toString("latin1"), text]));
+  const longestFirst = [...sought.keys()].sort((a, b) => b.length - a.length);
+  const any = new RegExp(longestFirst.map((text) => text.replace(/\W/g, "\\$&")).join("|"), "g");
+  const overlap = longestFirst[0]?.length ?? 0;
+  const found = new Set<string>();
+  let end = "";
+
+  for await (const { bytes, isLast } of readObjects(repo, ids)) {
+    const window = end + bytes.toString("latin1");
+    for (const [match] of window.matchAll(any)) found.add(sought.get(match) ?? "");
+    if (found.size === sought.size) break;
+    end = isLast ? "" : window.slice(-overlap);
+  }
+  return [...found];
 }
 
 /**

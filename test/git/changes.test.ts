@@ -36,7 +36,6 @@ test("a diff ignores the user's settings, and is cut only between files", async 
     omitted: ["large"],
   });
   expect(await diffText(repo.path, head, head, 2000)).toEqual({ text: "", omitted: [] });
-  expect(await text(streamDiff(repo.path, base, head, { stat: true }))).toContain("6 files changed");
   await expect(text(streamDiff(repo.path, base, "nope"))).rejects.toMatchObject({ code: "git" });
 });
 

@@ -69,6 +69,13 @@ export function casesOfSourceFile(path: string, text: string): TestCase[] {
   return /^\s*if \(import\.meta\.vitest\b/m.test(text) ? declaredCases(path, codeLines(path, text)) : [];
 }
 
+/** One of these stands in each source file that `casesOfSourceFile` finds a test in. */
+export const SIGNS_OF_INLINE_TESTS = [">>>", "#[", "```", "import.meta.vitest"];
+
+export function mayHoldHooks(path: string): boolean {
+  return HOOKS.some(([paths]) => paths.test(path));
+}
+
 /** The parts of a file that are harness, although the rest of it is not. */
 export function hooksIn(path: string, text: string): string {
   const start = HOOKS.find(([paths]) => paths.test(path))?.[1];

@@ -1,10 +1,11 @@
 import { posix } from "node:path";
-import { streamGit } from "../../git/git.ts";
+import { LARGE_BLOB_BYTES } from "../../git/large-objects.ts";
+import { readObjects, textsInBlobs } from "../../git/range.ts";
 import type { TreeChange, TreeEntry } from "../../git/trees.ts";
 import { isFile, treeChangesBetween } from "../../git/trees.ts";
 import type { ProjectFiles } from "../ecosystem.ts";
 import { projectFilesAt } from "../project-files.ts";
-import { hooksIn } from "./cases.ts";
+import { hooksIn, mayHoldHooks, SIGNS_OF_INLINE_TESTS } from "./cases.ts";
 import { hasTestSettings, withSettingsOf } from "./manifest-settings.ts";
 import { isCode, isHarnessPath, isTestPath, shadowsRunner } from "./paths.ts";
 import type { Reach } from "./reach.ts";
@@ -20,7 +21,7 @@ export interface SuiteSetting {
 }
 
 interface Side extends TreeEntry {
-  /** Empty unless it is code or a manifest. */
+  /** Empty unless it is code or a manifest, and for a huge source file without a test in it. */
   text: string;
 }
 
@@ -126,30 +127,36 @@ function splitsGoModule(path: string, { paths }: ProjectFiles): boolean {
   return paths.some((each) => each.startsWith(folder) && each.endsWith("_test.go"));
 }
 
-/** Both sides of all changed code and manifests by their ids, from one process. */
+/** Both sides of all changed code and manifests, by their ids. */
 async function readTexts(repo: string, changes: TreeChange[]): Promise<Map<string, string>> {
-  const ids = changes
-    .filter(({ path }) => isCode(path) || hasTestSettings(path))
-    .flatMap(({ before, after }) => [before, after])
-    .flatMap((entry) => (entry && isFile(entry) ? `${entry.id}\n` : []));
+  const idsOf = (wanted: (path: string) => boolean): string[] =>
+    changes
+      .filter(({ path }) => wanted(path))
+      .flatMap(({ before, after }) => [before, after])
+      .flatMap((entry) => (entry && isFile(entry) ? entry.id : []));
+  const needed = new Set(idsOf((path) => isTestPath(path) || hasTestSettings(path) || mayHoldHooks(path)));
   const texts = new Map<string, string>();
-  if (ids.length === 0) return texts;
 
-  let all = "";
-  for await (const chunk of streamGit(repo, ["cat-file", "--batch"], {
-    input: ids.join(""),
-    encoding: "latin1",
-  }))
-    all += chunk;
+  /** Gives those that it passed over as huge, which are mostly data. */
+  async function read(ids: string[]): Promise<Set<string>> {
+    const huge = new Set<string>();
+    let pieces: Buffer[] = [];
+    for await (const { id, size, bytes, isLast } of ids.length > 0 ? readObjects(repo, ids) : []) {
+      if (size > LARGE_BLOB_BYTES && !needed.has(id)) huge.add(id);
+      else pieces.push(bytes);
+      if (!isLast) continue;
 
-  for (let at = 0; at < all.length; ) {
-    const start = all.indexOf("\n", at) + 1;
-    const [id = "", , size] = all.slice(at, start - 1).split(" ");
-    const end = start + Number(size);
-    // The decoder drops a byte order mark.
-    const text = new TextDecoder().decode(Buffer.from(all.slice(start, end), "latin1"));
-    texts.set(id, text.replaceAll("\r\n", "\n"));
-    at = end + 1;
+      // The decoder drops a byte order mark.
+      texts.set(id, new TextDecoder().decode(Buffer.concat(pieces)).replaceAll("\r\n", "\n"));
+      pieces = [];
+    }
+    return huge;
+  }
+
+  for (const id of await read(idsOf((path) => isCode(path) || hasTestSettings(path)))) {
+    if ((await textsInBlobs(repo, [id], SIGNS_OF_INLINE_TESTS)).length === 0) continue;
+    needed.add(id);
+    await read([id]);
   }
   return texts;
 }

@@ -1,6 +1,6 @@
 import { Refusal } from "../../base/refusal.ts";
 import { mask } from "../../base/secrets/mask.ts";
-import { plural } from "../../base/wording.ts";
+import { firstFew } from "../../base/wording.ts";
 import { findAssignee, type Task, taskName } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import { rememberTaskSecrets } from "../../engine/known-secrets.ts";
@@ -44,9 +44,7 @@ export async function readTaskDiff(
   rememberTaskSecrets(desk, task, context.env);
   const { text, omitted } = await diffText(repository, base, head, DIFF_BYTES, { renames: true });
   if (omitted.length > 0)
-    context.warn(
-      `Over 32 MB, so it leaves out ${plural(omitted.length, "file")}. See git diff ${base} ${head}`,
-    );
+    context.warn(`Too long to show: the changes to ${firstFew(omitted)}. See git diff ${base} ${head}`);
   return { base, commit, files, uncommitted, diff: mask(text) };
 }
 

@@ -13,7 +13,8 @@ import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { OBJECT_ID } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { git, gitLine, gitList, nulEnded, readGitConfig } from "../../git/git.ts";
+import { git, gitLine, gitList, nulEnded, packLargeLooseObjects, readGitConfig } from "../../git/git.ts";
+import { LARGE_OBJECT_SETTINGS } from "../../git/large-objects.ts";
 import { withWorktreeLock } from "../../git/locks.ts";
 import { readSymbolicRef } from "../../git/ref-files.ts";
 import { isAncestor, resolveCommit } from "../../git/repository.ts";
@@ -218,7 +219,9 @@ async function withIncoming<T>(repo: PrivateGit, head: string, use: () => Promis
 
   const format = head.length === SHA256_LENGTH ? "sha256" : "sha1";
   const config = { "core.repositoryformatversion": "1", "extensions.objectformat": format };
-  const text = Object.entries(config).map(([name, value]) => formatSetting(name, value));
+  // The Git that sends from here gets none of the settings of the one that fetches.
+  const settings = [...Object.entries(config), ...LARGE_OBJECT_SETTINGS.map((each) => each.split("="))];
+  const text = settings.map(([name = "", value]) => formatSetting(name, value));
   writeFileSync(join(incoming, "config"), text.join(""));
   writeFileSync(join(incoming, "HEAD"), `${head}\n`);
   writeFileSync(join(incoming, "objects/info/alternates"), `${join(repo.common, "objects")}\n`);
@@ -280,6 +283,7 @@ async function fetchObjects(
   }
   if (wanted.length === 0) return;
 
+  await packLargeLooseObjects(incoming);
   const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--stdin"];
   await git(repo.worktree, ["fetch", ...flags, incoming], {
     lock,
