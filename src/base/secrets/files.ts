@@ -1,7 +1,7 @@
 import { closeSync, constants, fstatSync, futimesSync, openSync, readSync, writeSync } from "node:fs";
+import { collectGarbageAfter } from "../garbage.ts";
 import { beginningOfSecret, maskFor, secretsIn } from "./mask.ts";
 import type { SecretMatch } from "./shapes.ts";
-import { collectGarbageAfter } from "../garbage.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
 /** So much is looked at on each side of a piece, for a secret that lies across its edge. */
