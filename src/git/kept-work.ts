@@ -1,9 +1,10 @@
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { commitTree, readAuthorship } from "./authorship.ts";
 import { git, gitLine, gitList } from "./git.ts";
 import { worktreeGitDir } from "./layout.ts";
 import { withWorktreeLock } from "./locks.ts";
+import { commonDir } from "./repository.ts";
 
 const KEPT = "Deskmoot-Hooks: pending";
 const SET_BACK = "Deskmoot-Hooks: reopened";
@@ -66,4 +67,13 @@ export async function reopenKept(worktree: string, range: Range, env: NodeJS.Pro
     const commit = { tree: `${before}^{tree}`, parents: [tip], message };
     return moveTo(await commitTree(worktree, commit, await readAuthorship(worktree, env), { env }));
   });
+}
+
+/** Gives a commit that no branch holds a ref of its own, so that `git gc` never deletes it. */
+export async function keepCommit(repository: string, commit: string): Promise<string> {
+  const ref = `refs/deskmoot/kept/${commit}`;
+  // Only a Git that was killed while it kept this very commit can have left that.
+  rmSync(join(await commonDir(repository), `${ref}.lock`), { force: true });
+  await git(repository, ["update-ref", ref, commit]);
+  return ref;
 }

@@ -3,7 +3,7 @@ import { Refusal } from "../../base/refusal.ts";
 import { firstFew, short } from "../../base/wording.ts";
 import { isFinished, listTasks } from "../../desk/tasks/task.ts";
 import { changedFiles } from "../../git/changes.ts";
-import { findKept, reopenKept } from "../../git/kept-work.ts";
+import { findKept, keepCommit, reopenKept } from "../../git/kept-work.ts";
 import { moveBranch, pointBranch } from "../../git/move-branch.ts";
 import { isHalfDone } from "../../git/registrations.ts";
 import { branchTip, isAncestor, mergeBase } from "../../git/repository.ts";
@@ -91,11 +91,13 @@ export async function releaseWorktree(work: Work<Job<"release">>): Promise<Outco
   const tip = await branchTip(repository, branch);
   const hasWork = tip !== undefined && tip !== start;
   const stays = hasWork && !work.job.code?.prune?.includes(branch);
-  // Said first, so that no kill leaves a commit that nothing names.
-  if (hasWork)
+  // First, so that no kill leaves a commit that nothing names.
+  const ref = hasWork && !stays ? await keepCommit(repository, tip) : undefined;
+  if (hasWork) {
     work.notice(
-      `Unfinished work is ${stays ? `on branch ${branch}` : `in commit ${short(tip)}, on no branch`}.`,
+      `Unfinished work is ${ref ? `in commit ${short(tip)}, kept as ${ref}` : `on branch ${branch}`}.`,
     );
+  }
   if (!stays) await deleteBranch(repository, branch);
   return { result: { summary: "removed" } };
 }

@@ -1,4 +1,4 @@
-import { closeSync, cpSync, lstatSync, mkdirSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, cpSync, lstatSync, mkdirSync, openSync, readSync, rmSync, writeFileSync, linkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { collectGarbageAfter } from "../../base/garbage.ts";
 import { randomHex } from "../../base/names.ts";
@@ -14,16 +14,7 @@ import type { Store } from "../../store/store.ts";
 import { knownSecrets } from "../known-secrets.ts";
 import type { LeftOut } from "../records/result.ts";
 import { type Authored, filesUnder, isCache, sortByAuthor } from "./build-output.ts";
-import {
-  changedAmongMade,
-  copySourceMemo,
-  hooksMemo,
-  isAmong,
-  leftOutMemo,
-  loosePaths,
-  madeIn,
-  trackedEdits,
-} from "./prepared.ts";
+import { changedAmongMade, copySourceMemo, hooksMemo, isAmong, leftOutMemo, loosePaths, madeIn, trackedEdits } from "./prepared.ts";
 
 const MOST_NAMED = 200;
 const MOST_COPIED = 2000;
@@ -99,9 +90,7 @@ async function save(
 
   const copy = desk.local("left-out", folder);
   const secrets = knownSecrets((await copySourceMemo(worktree)).read(), {});
-  const uncopied = copyWithinBounds(worktree, [paths, doubtful], copy, secrets).filter((path) =>
-    paths.includes(path),
-  );
+  const uncopied = copyAll(worktree, { byHand: paths, doubtful }, copy, secrets);
   if (paths.length === 0) return undefined;
 
   const named = paths.slice(0, MOST_NAMED);
@@ -149,9 +138,17 @@ async function untrackedFiles(worktree: string, except: Set<string>): Promise<st
   );
 }
 
-/** In each group the smallest go first, so that one large file does not cost the others their copies. Gives those left over. */
-function copyWithinBounds(worktree: string, groups: string[][], copy: string, secrets: Secret[]): string[] {
-  const sized = groups.flatMap((paths) =>
+/**
+ * Past the bounds, doubtful files are left, and the others get a hard link, which takes neither time nor room.
+ * The smallest go first. Gives the hand-written files that could not be kept.
+ */
+function copyAll(
+  worktree: string,
+  { byHand, doubtful }: Authored,
+  copy: string,
+  secrets: Secret[],
+): string[] {
+  const sized = [byHand, doubtful].flatMap((paths) =>
     paths
       .map((path) => ({ path, size: tryStat(join(worktree, path), lstatSync)?.size ?? 0 }))
       .sort((a, b) => a.size - b.size),
@@ -160,20 +157,40 @@ function copyWithinBounds(worktree: string, groups: string[][], copy: string, se
   let bytes = 0;
 
   for (const [index, { path, size }] of sized.entries()) {
-    if (index < MOST_COPIED && bytes + size <= MOST_BYTES && copyOne(worktree, path, copy, secrets))
-      bytes += size;
-    else uncopied.push(path);
+    const fits = index < MOST_COPIED && bytes + size <= MOST_BYTES;
+    const isByHand = index < byHand.length;
+    if (!fits && !isByHand) continue;
+
+    // Only a copy can be masked.
+    const isLinked = !fits && secrets.length === 0 && linkOne(worktree, path, copy);
+    if (isLinked || copyOne(worktree, path, copy, secrets)) bytes += size;
+    else if (isByHand) uncopied.push(path);
   }
   return uncopied;
 }
 
+/** An earlier copy may have a link where this path has a folder, and nothing is written through that. */
+function clearWay(copy: string, path: string): void {
+  for (const prefix of prefixesOf(path)) {
+    const stats = tryStat(join(copy, prefix), lstatSync);
+    if (stats && (prefix === path || !stats.isDirectory())) rmSync(join(copy, prefix), { recursive: true });
+  }
+}
+
+/** It fails where the Desk is on another filesystem. */
+function linkOne(worktree: string, path: string, copy: string): boolean | undefined {
+  return unlessSystemError(() => {
+    if (!lstatSync(join(worktree, path)).isFile()) return false;
+    clearWay(copy, path);
+    mkdirSync(dirname(join(copy, path)), { recursive: true });
+    linkSync(join(worktree, path), join(copy, path));
+    return true;
+  });
+}
+
 function copyOne(worktree: string, path: string, copy: string, secrets: Secret[]): boolean | undefined {
   return unlessSystemError(() => {
-    // An earlier copy may have a link where this path has a folder, and nothing is written through that.
-    for (const prefix of prefixesOf(path)) {
-      const stats = tryStat(join(copy, prefix), lstatSync);
-      if (stats && (prefix === path || !stats.isDirectory())) rmSync(join(copy, prefix), { recursive: true });
-    }
+    clearWay(copy, path);
     const [from, to] = [join(worktree, path), join(copy, path)];
     if (secrets.length > 0 && lstatSync(from).isFile()) copyWithoutSecrets(from, to, secrets);
     else cpSync(from, to, { verbatimSymlinks: true });

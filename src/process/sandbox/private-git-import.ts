@@ -1,14 +1,5 @@
 import { createHash } from "node:crypto";
-import {
-  cpSync,
-  createReadStream,
-  existsSync,
-  linkSync,
-  mkdirSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { cpSync, createReadStream, existsSync, linkSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { OBJECT_ID } from "../../base/names.ts";
@@ -23,19 +14,8 @@ import { removeTree } from "../../store/files.ts";
 import type { Lock } from "../../store/lock.ts";
 import { writeWhole } from "../../store/write.ts";
 import { formatSetting } from "./private-git-config.ts";
-import {
-  copyIndex,
-  type GitBaseline,
-  type PrivateGit,
-  plainFilesIn,
-  privateGitOf,
-  readBaseline,
-  readPlain,
-  readPrivateRefs,
-  STATE_FILES,
-  withSubmodules,
-  writeBaseline,
-} from "./private-git-files.ts";
+import { copyIndex, type GitBaseline, type PrivateGit, plainFilesIn, privateGitOf, readBaseline, readPlain, readPrivateRefs, STATE_FILES, withSubmodules, writeBaseline } from "./private-git-files.ts";
+import { keepCommit } from "../../git/kept-work.ts";
 
 /** What a job left in its private folder. */
 interface Left {
@@ -148,9 +128,8 @@ async function importWork(repo: PrivateGit, given: GitBaseline, left: Left, lock
   const notices: string[] = [];
   for (const [id, where] of aside) {
     if (await isAncestor(worktree, id, "HEAD")) continue;
-    notices.push(
-      `A job in ${worktree} left work ${where}. It is in the commit ${id}, which no branch holds. To keep it, run \`git branch NAME ${id}\`.`,
-    );
+    const ref = await keepCommit(worktree, id);
+    notices.push(`A job in ${worktree} left work ${where}. It is kept as ${ref}, on no branch.`);
   }
   return notices;
 }

@@ -168,7 +168,7 @@ exec ${shellWord(real)} "$@"
 
 // Whatever is written in a private folder is first removed from its top, so no link that a job left is followed.
 
-const UNSHARED_REFS = /^refs\/(stash$|bisect\/|worktree\/|rewritten\/)/;
+const UNSHARED_REFS = /^refs\/(stash$|deskmoot\/kept\/|bisect\/|worktree\/|rewritten\/)/;
 const UNFINISHED = /^(rebase-(merge|apply)|sequencer|commondir|.*_HEAD|AUTO_MERGE|SQUASH_MSG|.*\.lock)$/;
 const DEFAULT_BRANCH = "refs/remotes/origin/HEAD";
 

@@ -60,7 +60,8 @@ testInEachMode("a driver's Git works, and changes nothing of the repository", as
   expect(reached).toEqual(Object.fromEntries(Object.keys(reached).map((key) => [key, !mode.confined])));
   if (!mode.confined) return;
 
-  const [, kept] = /in its stash\. It is in the commit (\w+)/.exec(run.stderr);
+  const [, kept] = /in its stash\. It is kept as ([\w/]+)/.exec(run.stderr);
+  repo.git("gc", "--quiet", "--prune=now");
   expect(repo.git("show", `${kept}:limit.txt`)).toBe("aside");
 });
 

@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync, rmSync } from "node:fs";
+import { chmodSync, readdirSync, rmSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { CHECK, FIX, refused, scriptedShop } from "../../features/run/scripted-shop.ts";
 import { workshop } from "../../features/workflows/workshop.ts";
@@ -126,6 +126,15 @@ test("a file in a build's folder is copied quietly, and named if the driver spea
   const [{ paths, copy }] = (await shop.run()).left_out;
   expect(paths).toEqual(["dist/shim.js", "tmp/plan.sql"]);
   expect(readdirSync(`${copy}/dist`)).toEqual(["quiet.js", "shim.js"]);
+});
+
+test("ignored work outlasts its worktree, however large it is", async () => {
+  const shop = scriptedShop({ files: { ".gitignore": "data\n" } });
+  shop.next("coder", `${FIX}; mkdir data; dd if=/dev/null of=data/survey.csv bs=1024 seek=61440`);
+
+  const { left_out, worktree } = await shop.run("--merge");
+  expect(worktree && shop.exists(worktree)).toBeFalsy();
+  expect(statSync(`${left_out[0].copy}/data/survey.csv`).size).toBe(60 * 1024 * 1024);
 });
 
 test("after a red check, the base is not checked again if the trial has just done so", async () => {
