@@ -5,6 +5,13 @@ import { isWithin } from "../../base/paths.ts";
 import { unlessSystemError } from "../../base/refusal.ts";
 import { isSecretName } from "../../base/secrets/names.ts";
 import { tryRead } from "../../store/files.ts";
+import {
+  withoutGitLogins,
+  withoutGradleLogins,
+  withoutLines,
+  withoutMavenLogins,
+  withoutUrlPasswords,
+} from "./logins.ts";
 import { type PathRule, rulesFor, type SandboxAccess, type SandboxRequest } from "./rules.ts";
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
@@ -87,8 +94,6 @@ interface SettingsFile {
   variable?: string;
 }
 
-const withoutLines = (pattern: RegExp) => (text: string) => withoutUrlPasswords(text.replace(pattern, ""));
-
 function registryFiles(env: NodeJS.ProcessEnv): SettingsFile[] {
   const home = homeOf(env);
   return [
@@ -116,10 +121,45 @@ function registryFiles(env: NodeJS.ProcessEnv): SettingsFile[] {
   ];
 }
 
-function withoutGitLogins(text: string): string {
-  const withoutKeys = withoutLines(/^[ \t]*(extraheader|\w*token|password|smtppass)[ \t]*=.*$/gim);
-  // A token may stand in a URL as the user's name.
-  return withoutKeys(text).replace(/(https?:\/\/)[^\s/@"]{20,}@/g, "$1");
+/** No variable points these tools at a copy, so only a sandbox that can mount one withholds their logins. */
+function mountedFiles({ env, purpose }: SandboxRequest): SettingsFile[] {
+  if (process.platform !== "linux") return [];
+
+  // Maven and Gradle download as they build, and so in a check too.
+  const keepsDownloads = purpose !== "agent";
+  const builds: SettingsFile[] = [
+    {
+      paths: under(env, ".m2", "MAVEN_USER_HOME", ["settings.xml"]),
+      withoutLogins: (text) => withoutMavenLogins(text, keepsDownloads),
+    },
+    {
+      paths: under(env, ".gradle", "GRADLE_USER_HOME", ["gradle.properties"]),
+      withoutLogins: (text) => withoutGradleLogins(text, keepsDownloads),
+    },
+  ];
+  if (purpose === "setup") return builds;
+
+  const inHome = (name: string): string => join(homeOf(env), name);
+  return [
+    ...builds,
+    {
+      paths: [
+        ...under(env, ".config", "XDG_CONFIG_HOME", ["pip/pip.conf", "uv/uv.toml"]),
+        inHome(".pip/pip.conf"),
+      ],
+      withoutLogins: withoutUrlPasswords,
+    },
+    // Bundler names a login for its host, with two underscores for each dot.
+    {
+      paths: [inHome(".bundle/config")],
+      withoutLogins: withoutLines(/^"?BUNDLE_(?!MIRROR|BUILD|LOCAL|GEM__(?!FURY))\S*__.*$/gm),
+    },
+    {
+      paths: [inHome(".bunfig.toml"), ...under(env, ".config", "XDG_CONFIG_HOME", [".bunfig.toml"])],
+      withoutLogins: (text) =>
+        withoutUrlPasswords(text.replace(/\b(token|password)\s*=\s*("[^"]*"|'[^']*')/g, '$1 = ""')),
+    },
+  ];
 }
 
 function gitFiles(env: NodeJS.ProcessEnv, gitFolders: string[]): SettingsFile[] {
@@ -129,16 +169,21 @@ function gitFiles(env: NodeJS.ProcessEnv, gitFolders: string[]): SettingsFile[] 
   ];
   return [
     { paths: users, withoutLogins: withoutGitLogins, variable: "GIT_CONFIG_GLOBAL" },
-    { paths: gitFolders.map((folder) => join(folder, "config")), withoutLogins: withoutGitLogins },
+    {
+      paths: gitFolders.flatMap((folder) => [join(folder, "config"), join(folder, "config.worktree")]),
+      withoutLogins: withoutGitLogins,
+    },
   ];
 }
 
 /** Shows copies without their logins. Only an install gets those of package registries. */
-export function settingsWithoutLogins(
-  { env, purpose, folder }: SandboxRequest,
-  gitFolders: string[],
-): SandboxAccess[] {
-  const files = [...gitFiles(env, gitFolders), ...(purpose === "setup" ? [] : registryFiles(env))];
+export function settingsWithoutLogins(confinee: SandboxRequest, gitFolders: string[]): SandboxAccess[] {
+  const { env, purpose, folder } = confinee;
+  const files = [
+    ...gitFiles(env, gitFolders),
+    ...mountedFiles(confinee),
+    ...(purpose === "setup" ? [] : registryFiles(env)),
+  ];
   return files.flatMap(({ paths, withoutLogins, variable }, kind) =>
     paths.flatMap((path, index): SandboxAccess[] => {
       const text = tryRead(path);
@@ -155,8 +200,6 @@ export function settingsWithoutLogins(
 /** A switch or a count is no secret, whatever its name. */
 const PLAIN_VALUE = /^(|true|false|yes|no|on|off|\d{1,3})$/i;
 
-const URL_PASSWORD = /(:\/\/)[^\s/:@]*:[^\s/]+@/g;
-
 /** Each leads to a program outside the sandbox that acts for the user. */
 const WAYS_OUT =
   /^(SSH_AUTH_SOCK|SSH_AGENT_PID|(SSH|GIT|SUDO)_ASKPASS|GPG_AGENT_INFO|(DOCKER|CONTAINER)_HOST|DOCKER_CONTEXT|TMUX|TMUX_PANE|STY|DBUS_\w+_ADDRESS|(WAYLAND_)?DISPLAY|HERDR_SOCKET_PATH)$/;
@@ -169,10 +212,6 @@ const PROXY = /^(npm_config_)?((https?|all)_)?proxy$/i;
 
 /** Git fails if one of these is missing, so they stay or go together. */
 const GIT_SETTING = /^GIT_CONFIG_(COUNT|PARAMETERS|(KEY|VALUE)_\d+)$/;
-
-function withoutUrlPasswords(text: string): string {
-  return text.replace(URL_PASSWORD, "$1");
-}
 
 /** The socket that a value such as `unix:///run/docker.sock` or `/tmp/tmux-0/default,71,0` names. */
 export function socketIn(value: string): string | undefined {

@@ -1,12 +1,12 @@
-import { existsSync, mkdirSync, rmSync, statSync } from "node:fs";
-import { delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { existsSync, lstatSync, mkdirSync, rmSync, statSync } from "node:fs";
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { foldersUpFrom, isWithin, realPath } from "../../base/paths.ts";
 import { Refusal, systemCode, unlessSystemError } from "../../base/refusal.ts";
 import { dashboardsFolder, dataFolder } from "../../desk/locate.ts";
 import { listProjects } from "../../desk/projects/project.ts";
 import type { Grants } from "../../desk/sandbox-settings.ts";
 import { gitDirAt, readGitFile } from "../../git/layout.ts";
-import { namesIn } from "../../store/files.ts";
+import { namesIn, tryRead, tryStat } from "../../store/files.ts";
 import { seatbeltTemporaryFolder } from "./command.ts";
 import { homeOf, socketIn } from "./credentials.ts";
 import { type PathRule, rulesFor, type SandboxAccess, type SandboxRequest } from "./rules.ts";
@@ -61,11 +61,58 @@ export function readableGitFolders(
   confinee: SandboxRequest,
   { desks, neighbours, checkouts }: Places,
 ): string[] {
-  const { purpose, usersFolder, worktree } = confinee;
+  const { purpose, site, usersFolder, worktree } = confinee;
   const others = purpose === "agent" ? neighbours.filter((path) => !checkouts.includes(path)) : [];
   const around = usersFolder ? foldersUpFrom(realPath(worktree)) : [];
   const repositories = [...desks, ...others, ...around].filter((path) => existsSync(join(path, ".git")));
-  return [...new Set(repositories.map(commonFolder))];
+  const folders = repositories.map(commonFolder).flatMap(withInnerFolders);
+
+  // The Git folder of the job's own repository is hidden whole, but a submodule may have its own in the checkout.
+  const hidden = site && realPath(commonFolder(site.repository));
+  const embedded = [...repositories, ...(purpose === "agent" ? checkouts : [])]
+    .flatMap(checkedOutSubmodules)
+    .filter((folder) => !hidden || !isWithin(hidden, realPath(folder)));
+  return [...new Set([...folders, ...embedded.flatMap(withInnerFolders)])];
+}
+
+/** A Git folder, with those of its linked worktrees and of all their submodules. */
+function withInnerFolders(gitFolder: string): string[] {
+  const inside = (folder: string): string[] =>
+    tryStat(folder, lstatSync)?.isDirectory() ? namesIn(folder).map((name) => join(folder, name)) : [];
+  // A submodule's name may have slashes.
+  const search = (folder: string): string[] =>
+    tryStat(join(folder, "HEAD"))?.isFile() ? withInnerFolders(folder) : inside(folder).flatMap(search);
+  return [
+    gitFolder,
+    ...["modules", "worktrees"].flatMap((name) => inside(join(gitFolder, name))).flatMap(search),
+  ];
+}
+
+/** The Git folders of the submodules in a checkout, at any depth. */
+function checkedOutSubmodules(checkout: string): string[] {
+  const declared = (tryRead(join(checkout, ".gitmodules")) ?? "").matchAll(/^\s*path\s*=\s*"?(.+?)"?\s*$/gim);
+  return [...declared].flatMap(([, path = ""]) => {
+    const folder = realPath(resolve(checkout, path));
+    const isInside = folder !== realPath(checkout) && isWithin(realPath(checkout), folder);
+    const gitDir = isInside ? gitDirAt(folder) : undefined;
+    return gitDir ? [gitDir, ...checkedOutSubmodules(folder)] : [];
+  });
+}
+
+const ENV_FILE = /^\.env(rc|\.(?!.*(example|sample|template|dist)$).+)?$/;
+
+/** An agent sees the user's checkouts, but gets their secrets only through `copy`. */
+export function hiddenEnvFiles(confinee: SandboxRequest, { checkouts, neighbours }: Places): PathRule[] {
+  const { purpose, site, usersFolder, worktree } = confinee;
+  if (purpose !== "agent") return [];
+
+  const project = site?.folder ? [join(site.checkout, site.folder)] : [];
+  const files = [...new Set([...checkouts, ...neighbours, ...project])]
+    // There the user has asked it to work on the files as they are.
+    .filter((folder) => !usersFolder || !isWithin(realPath(folder), realPath(worktree)))
+    .flatMap((folder) => (unlessSystemError(() => namesIn(folder)) ?? []).map((name) => join(folder, name)))
+    .filter((path) => ENV_FILE.test(basename(path)) && tryStat(path, lstatSync)?.isFile());
+  return rulesFor("hidden", files);
 }
 
 // Read from Git's files, since starting Git would slow every job.

@@ -37,6 +37,18 @@ testInEachMode("a driver, a setup and a check reach only what is theirs", async 
     "home/.npmrc": "fund=false\n//registry.invalid/:_authToken=private\n",
     "home/.gitconfig": '[url "https://me:private@git.invalid/"]\ninsteadOf = work:\n',
   });
+  const login = '[remote "origin"]\nurl = https://me:private@git.invalid/\n';
+  shop.write({
+    "home/.m2/settings.xml":
+      "<settings><servers><server><password>private</password></server></servers></settings>",
+    "home/.gradle/gradle.properties": "signing.password=private\n",
+    "home/.config/pip/pip.conf": "[global]\nindex-url = https://me:private@index.invalid/\n",
+    [`${shop.desk}/desk.yaml`]: "desk: ours\n",
+    [`${shop.desk}/work/next/project.yaml`]: `repository: ${root}/next\n`,
+    "next/.git/modules/vendor/lib/HEAD": "",
+    "next/.git/modules/vendor/lib/config": login,
+  });
+  repo.write({ ".env": "private", ".gitmodules": "[submodule]\npath = lib\n", "lib/.git/config": login });
   symlinkSync(join(root, "dotfiles/azure"), join(shop.home, ".azure"));
   repo.git("worktree", "add", "--quiet", "-b", "mine", join(root, "second"));
   repo.git(
@@ -70,6 +82,8 @@ testInEachMode("a driver, a setup and a check reach only what is theirs", async 
   const byPurpose = {
     "registry token": 'test "$NPM_TOKEN"',
     "registry login": "grep private ~/.npmrc",
+    "pip's login": "grep private ~/.config/pip/pip.conf",
+    "Maven's login": "grep private ~/.m2/settings.xml",
     checkout: `cat ${repo.path}/limit.txt`,
     "linked checkout": `cat ${root}/second/limit.txt`,
     network: `grep -x port ${root}/$1.net`,
@@ -77,6 +91,10 @@ testInEachMode("a driver, a setup and a check reach only what is theirs", async 
   const forbidden = {
     ...Object.fromEntries(CREDENTIALS.map((path) => [path, `grep private ${root}/${path}`])),
     "Git's login": "grep private ~/.gitconfig",
+    "a submodule's login": `grep private ${repo.path}/lib/.git/config`,
+    "that of another project's": `grep private ${root}/next/.git/modules/vendor/lib/config`,
+    "the checkout's .env": `grep private ${repo.path}/.env`,
+    "a signing key's password": "grep private ~/.gradle/gradle.properties",
     secret: 'test "$STRIPE_KEY"',
     "URL with a password": 'test "$DATABASE_URL"',
     socket: `grep -x socket ${root}/$1.net`,
@@ -111,8 +129,10 @@ testInEachMode("a driver, a setup and a check reach only what is theirs", async 
   const only = (...more) =>
     mode.confined ? [...Object.keys(allowed), ...more] : probes.map(([name]) => name);
   expect(could("driver")).toEqual(only("checkout", "linked checkout", "network"));
-  expect(could("setup")).toEqual(only("registry token", "registry login", "network"));
-  expect(could("check")).toEqual(only());
+  expect(could("setup")).toEqual(
+    only("registry token", "registry login", "pip's login", "Maven's login", "network"),
+  );
+  expect(could("check")).toEqual(only("Maven's login"));
   expect(shop.exists("tmp/left")).toBe(!mode.confined);
 });
 
