@@ -150,6 +150,17 @@ test("a merge queue is never bypassed, its red check goes to the driver, and a p
   expect([shop.task(run).landed.commit, merges()]).toEqual([commit, []]);
 });
 
+test("a cancelled run takes its pull request out of the merge queue", async () => {
+  const { shop, github, nextHead } = await shopOnGitHub({ mergeQueue: true });
+  const running = shop.run("--pr", "--merge");
+  github.setStatus(await nextHead(), "ci", "success");
+  await waitFor(() => github.pull(1).queued);
+
+  const [{ root }] = JSON.parse((await shop.cli("job list --json")).stdout);
+  await shop.cli(["job", "cancel", root]);
+  expect([(await running).outcome, github.pull(1).queued]).toEqual(["failed", false]);
+});
+
 test("a wait that runs out is no success, and a method that the branch refuses gives way to the next", async () => {
   const { shop, github } = await shopOnGitHub({ requiredChecks: ["ci"], linearHistory: true });
   const run = await shop.run("--pr");

@@ -7,7 +7,9 @@ import type { Obstacle } from "../../../desk/gate/obstacle.ts";
 import { refuseAtFirst } from "../../../desk/gate/obstacle.ts";
 import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import { readTask } from "../../../desk/tasks/task.ts";
+import { readJob } from "../../../engine/records/job.ts";
 import type { Job } from "../../../engine/records/job-schema.ts";
+import { readRun, requireTask } from "../../../engine/records/run.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
 import { readGateFor } from "../../../features/landing/read-gate.ts";
 import { closeToSteering, owesHearing } from "../../../features/tasks/steering.ts";
@@ -26,6 +28,7 @@ import { heardFindings, readWatchHistory } from "./watch-history.ts";
 
 const FIRST_POLL_MS = 500;
 const LONGEST_POLL_MS = 15_000;
+const LEAVING_MS = 30_000;
 
 const WRONG_METHOD = /not allowed|not enabled|merge commits/i;
 
@@ -34,6 +37,32 @@ type Seen = Readiness & { pull: Pull; recorded: TaskPullRequest };
 
 /** Waits for GitHub's checks, and has it merge the pull request if the gate opens. */
 export async function mergePull(work: Work<Job<"merge-pull">>): Promise<Outcome<"merge-pull">> {
+  try {
+    return await waitAndMerge(work);
+  } catch (error) {
+    // After Ctrl-C the run is still open, and `resume` goes on waiting.
+    if (readRun(work.desk, work.run.id).end || readJob(work.desk, work.job.id).state === "cancelled")
+      await leaveQueue(work);
+    throw error;
+  }
+}
+
+/** GitHub's queue would merge the work of a cancelled run all the same. */
+async function leaveQueue(work: Work<Job<"merge-pull">>): Promise<void> {
+  const { project, id } = requireTask(work.run);
+  const number = readTask(work.desk, project, id).pull_request?.number;
+  if (number === undefined) return;
+
+  try {
+    const { github } = await openPullJob(work.withSignal(AbortSignal.timeout(LEAVING_MS)));
+    if (!(await github.queue(number))?.isQueued) return;
+    await github.dequeue(await github.getPull(number, { settle: false }));
+  } catch (error) {
+    work.notice(`Pull request #${number} may still be in GitHub's merge queue. ${(error as Error).message}`);
+  }
+}
+
+async function waitAndMerge(work: Work<Job<"merge-pull">>): Promise<Outcome<"merge-pull">> {
   const job = await openPullJob(work);
   const { run, repository, remote, landing, options } = job;
   const pull = readTask(work.desk, run.project, run.id).pull_request;
