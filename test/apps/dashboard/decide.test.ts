@@ -199,6 +199,13 @@ test("a run is cancelled, retried and resumed, and its candidates are compared, 
   for (const agent of ["coder", "rival"]) shop.next(agent, "echo 1 > more.txt", "echo 2 > more.txt");
   await pick.click();
 
+  // The gate is overruled only where the diff is on screen.
+  await button("Accept and land…").waitFor();
+  await visit("/");
+  const toChange = page.getByRole("link", { name: "Read the change, to accept it" });
+  await toChange.waitFor();
+  expect(await button("Accept and land…").count()).toBe(0);
+  await toChange.click();
   await press("Accept and land…");
   await sees("A person picked candidate");
   expect(await button("Land").count()).toBe(0);

@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { expect, test } from "vitest";
 import { scratch } from "../../support/scratch.ts";
 import { openDashboard } from "./support/dashboard.ts";
@@ -44,6 +46,17 @@ test("an open page counts and notifies, recovers from a restart, and empties whe
   await restart(async () => {
     await page.getByRole("navigation", { name: "Main" }).getByRole("link", { name: "Tasks" }).click();
     await shows("This page did not load");
+
+    // Whoever takes the port meanwhile learns no token, and does not get to serve the page.
+    const heard = [];
+    const stranger = createServer((request, response) => {
+      heard.push(`${request.url} ${request.headers.authorization}`);
+      response.end('{ "server": "mine", "proof": "mine" }');
+    }).listen(Number(url.port), "127.0.0.1");
+    await titled("No access · Deskmoot");
+    expect(heard.filter((line) => !/^\/api\/greeting\?challenge=[\w-]{36} Bearer$/.test(line))).toEqual([]);
+    stranger.close().closeAllConnections();
+    await once(stranger, "close");
   });
   await titled("(2) Tasks · Deskmoot");
   await shows("Mend the cart");

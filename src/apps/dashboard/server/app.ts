@@ -1,3 +1,4 @@
+import { createHmac, randomUUID } from "node:crypto";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
@@ -67,15 +68,32 @@ function bearerOf(c: Context): string | undefined {
   return /^Bearer (.+)$/i.exec(c.req.header("Authorization") ?? "")?.[1];
 }
 
+/**
+ * While the server is stopped, anybody may listen on its port, and open pages go on calling there. So a page does
+ * not send its lasting token. It has the server prove that it knows that token, and then sends a pass that only
+ * this one server takes.
+ */
+export interface Greeting {
+  /** Drawn anew at each start. */
+  server: string;
+  proof: string;
+}
+
+function sign(token: string, text: string): string {
+  return createHmac("sha256", token).update(text).digest("hex");
+}
+
 /** A header and never a cookie, which a browser would also send to whoever listens on another port. */
-function requireToken({ token, act_token }: Address): MiddlewareHandler {
+function requireToken({ token, act_token }: Address, server: string): MiddlewareHandler {
+  const pass = sign(token, `pass ${server}`);
+
   return async (c, next) => {
     c.header("Cache-Control", "no-store");
 
     // An EventSource cannot set a header.
     const inUrl = c.req.path === "/api/events" ? c.req.query("token") : undefined;
     const given = bearerOf(c) ?? inUrl ?? "";
-    if ((await timingSafeEqual(token, given)) || (await timingSafeEqual(act_token, given))) return next();
+    for (const valid of [pass, token, act_token]) if (await timingSafeEqual(valid, given)) return next();
 
     c.header("WWW-Authenticate", "Bearer");
     const message =
@@ -110,7 +128,14 @@ interface Parts {
 export function createApp({ scope, changes, assets, address, act, warn }: Parts): Hono {
   const app = new Hono();
   app.use(strictHeaders, ownPagesOnly);
-  app.use("/api/*", requireToken(address));
+
+  const server = randomUUID();
+  app.get("/api/greeting", (c) => {
+    c.header("Cache-Control", "no-store");
+    const proof = sign(address.token, `proof ${c.req.query("challenge")}`);
+    return c.json({ server, proof } satisfies Greeting);
+  });
+  app.use("/api/*", requireToken(address, server));
 
   const hasActToken = (c: Context): Promise<boolean> => timingSafeEqual(address.act_token, bearerOf(c) ?? "");
 

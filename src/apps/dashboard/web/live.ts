@@ -1,4 +1,4 @@
-import { fetchAccess, type QueryError, RETRY_MS, token } from "./request.ts";
+import { forgetPass, pass, type QueryError, RETRY_MS } from "./request.ts";
 
 /** `refused` means that a server answers, but not to this browser's token. */
 export type Connection = "connecting" | "live" | "disconnected" | "refused";
@@ -67,23 +67,30 @@ function announceChange(): void {
 /** `EventSource` gives up for good after some failures, so the retries are our own. */
 async function listen(signal: AbortSignal, tell: (news: News) => void): Promise<void> {
   while (!signal.aborted) {
-    const source = new EventSource(`${STREAM}?token=${token()}`);
-    // The server sends one as soon as the stream opens.
-    source.addEventListener("change", () => tell("live"));
-
-    await new Promise((resolve) => {
-      source.onerror = resolve;
-      signal.onabort = resolve;
-    });
-    source.close();
+    const given = await pass().catch(() => undefined);
+    if (given && !signal.aborted) await follow(given, signal, () => tell("live"));
     if (signal.aborted) return;
 
     // An EventSource does not say why it failed.
-    const isRefused = await fetchAccess().then(
+    forgetPass();
+    const isRefused = await pass().then(
       () => false,
       ({ code }: QueryError) => code === "no-token",
     );
     tell(isRefused ? "refused" : "disconnected");
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
+}
+
+/** Until the stream fails or the signal aborts. */
+async function follow(given: string, signal: AbortSignal, onChanged: () => void): Promise<void> {
+  const source = new EventSource(`${STREAM}?token=${given}`);
+  // The server sends one as soon as the stream opens.
+  source.addEventListener("change", onChanged);
+
+  await new Promise((resolve) => {
+    source.onerror = resolve;
+    signal.onabort = resolve;
+  });
+  source.close();
 }

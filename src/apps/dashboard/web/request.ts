@@ -1,5 +1,5 @@
 import type { OutputOf } from "../api/query.ts";
-import type { Access } from "../server/app.ts";
+import type { Access, Greeting } from "../server/app.ts";
 
 const READ_KEY = "deskmoot-token";
 const ACT_KEY = "deskmoot-act-token";
@@ -23,7 +23,7 @@ export async function takeToken(): Promise<boolean> {
   return true;
 }
 
-export function token(): string {
+function token(): string {
   return localStorage.getItem(READ_KEY) ?? "";
 }
 
@@ -31,8 +31,56 @@ export function hasActToken(): boolean {
   return localStorage.getItem(ACT_KEY) !== null;
 }
 
-export async function fetchAccess(bearer = token()): Promise<Access> {
-  return JSON.parse(await send("/api/access", bearer));
+let greeted: { token: string; pass: Promise<string> } | undefined;
+
+/** What this page sends in place of its token, once the server has shown that it is the dashboard. */
+export function pass(): Promise<string> {
+  if (greeted?.token !== token()) {
+    greeted = { token: token(), pass: greet(token()) };
+    greeted.pass.catch(forgetPass);
+  }
+  return greeted.pass;
+}
+
+/** For when another server may have taken the last one's place. */
+export function forgetPass(): void {
+  greeted = undefined;
+}
+
+async function greet(token: string): Promise<string> {
+  const challenge = crypto.randomUUID();
+  const { server, proof }: Partial<Greeting> = await send(`/api/greeting?challenge=${challenge}`, "")
+    .then(JSON.parse)
+    .catch((error) => (error.code === "unreachable" ? Promise.reject(error) : {}));
+
+  if (token && server && proof === (await sign(token, `proof ${challenge}`)))
+    return sign(token, `pass ${server}`);
+  throw new QueryError(401, "no-token", "This browser does not have the dashboard's token.");
+}
+
+async function sign(token: string, text: string): Promise<string> {
+  const encoder = new TextEncoder();
+  const algorithm = { name: "HMAC", hash: "SHA-256" };
+  const key = await crypto.subtle.importKey("raw", encoder.encode(token), algorithm, false, ["sign"]);
+  const signature = new Uint8Array(await crypto.subtle.sign("HMAC", key, encoder.encode(text)));
+  return Array.from(signature, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+async function sendWithPass(url: string, init?: RequestInit): Promise<string> {
+  const sent = await pass();
+  try {
+    return await send(url, sent, init);
+  } catch (error) {
+    const { code } = error as QueryError;
+    if (code === "no-token" || (code === "unreachable" && !init?.signal?.aborted)) forgetPass();
+    if (code !== "no-token") throw error;
+    // The server was restarted between two requests.
+    return send(url, await pass(), init);
+  }
+}
+
+export async function fetchAccess(bearer?: string): Promise<Access> {
+  return JSON.parse(await (bearer ? send("/api/access", bearer) : sendWithPass("/api/access")));
 }
 
 export type Params = Record<string, string | number | boolean | null | undefined>;
@@ -85,7 +133,10 @@ export function loadScript<Module>(load: () => Promise<Module>): Promise<Module>
 
 async function reloadOnceBack(): Promise<void> {
   const failedAt = Date.now();
-  await untilAnswered(fetchAccess).catch(() => {});
+  forgetPass();
+  // Whoever else answers on the port must not get to serve the page.
+  while (!(await pass().catch(() => undefined)))
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
 
   // A script that fails under a server that is there would otherwise have the page reload for ever.
   const wasAway = Date.now() - failedAt >= RETRY_MS;
@@ -95,11 +146,12 @@ async function reloadOnceBack(): Promise<void> {
 }
 
 export function fetchText(url: string, signal?: AbortSignal): Promise<string> {
-  return send(url, token(), { signal });
+  return sendWithPass(url, { signal });
 }
 
 export function postAction(body: string): Promise<string> {
-  return send("/api/actions", localStorage.getItem(ACT_KEY) ?? token(), { method: "POST", body });
+  const [actToken, init] = [localStorage.getItem(ACT_KEY), { method: "POST", body }];
+  return actToken ? send("/api/actions", actToken, init) : sendWithPass("/api/actions", init);
 }
 
 async function send(url: string, bearer: string, init?: RequestInit): Promise<string> {

@@ -9,6 +9,7 @@ import { useQuery } from "../data.ts";
 import { ActionButton, ActionError, ActionForm, useCanAct, useDraft } from "../parts/action.tsx";
 import { CommandBox, Commit, Hint, withCode } from "../parts/command.tsx";
 import { Markdown } from "../parts/markdown.tsx";
+import { linkTo } from "../parts/url.ts";
 import type { QueryError } from "../request.ts";
 import { WORDING } from "./wording.ts";
 
@@ -29,16 +30,20 @@ interface Props {
   children?: ComponentChildren;
   /** Stands in where nothing is on offer. */
   otherwise?: ComponentChildren;
+  /** The page shows the task's diff. Only there can a person overrule the gate. */
+  showsChange?: boolean;
   /** Told of each refusal, and of nothing after a success, by a list that may drop this entry meanwhile. */
   onAnswer?(refusal: QueryError | undefined): void;
 }
 
 /** What a person can do next: as buttons, or for one who may only look, as commands to copy. */
-export function Decide({ subject, children, otherwise, onAnswer }: Props) {
+export function Decide({ subject, children, otherwise, showsChange, onAnswer }: Props) {
   const { data, error } = useDecisions(subject);
   const canAct = useCanAct();
   const frame = useRef<HTMLDivElement>(null);
   const { decisions = [], asks, plan, advice }: Partial<Decisions> = data ?? {};
+  const landing = showsChange ? undefined : decisions.find(({ command }) => command === "task land");
+  const offered = decisions.filter(({ kind }) => showsChange || kind !== "accept");
 
   function choose(answer: string): void {
     const box = frame.current?.querySelector("textarea");
@@ -55,7 +60,14 @@ export function Decide({ subject, children, otherwise, onAnswer }: Props) {
         : children}
       {plan && <LongText text={plan} />}
       {advice && <Hint text={advice} />}
-      {canAct && <Controls decisions={decisions} subject={subject} onAnswer={onAnswer} />}
+      {landing?.input.task && (
+        <p class="small">
+          <a href={linkTo.taskNamed(landing.input.task)}>
+            {landing.kind === "accept" ? "Read the change, to accept it all the same" : "Read the change"}
+          </a>
+        </p>
+      )}
+      {canAct && <Controls decisions={offered} subject={subject} onAnswer={onAnswer} />}
       {!canAct && decisions.map((decision) => <Typed key={keyOf(decision)} decision={decision} />)}
       {(data || error) && decisions.length === 0 && !advice && otherwise}
     </div>

@@ -80,7 +80,7 @@ function Next({ task, next, attention, checkpoint }: TaskDetail) {
 
   return (
     <section class="card padded stack decide-card" aria-label="Next">
-      <Decide subject={{ project, id }}>
+      <Decide subject={{ project, id }} showsChange>
         {concerns.map(({ kind, subject, reason }) => (
           <div key={`${kind} ${subject}`} class="round-step">
             <div>
