@@ -1,4 +1,14 @@
-import { closeSync, cpSync, lstatSync, mkdirSync, openSync, readSync, rmSync, writeFileSync, linkSync } from "node:fs";
+import {
+  closeSync,
+  cpSync,
+  linkSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { collectGarbageAfter } from "../../base/garbage.ts";
 import { randomHex } from "../../base/names.ts";
@@ -14,7 +24,16 @@ import type { Store } from "../../store/store.ts";
 import { knownSecrets } from "../known-secrets.ts";
 import type { LeftOut } from "../records/result.ts";
 import { type Authored, filesUnder, isCache, sortByAuthor } from "./build-output.ts";
-import { changedAmongMade, copySourceMemo, hooksMemo, isAmong, leftOutMemo, loosePaths, madeIn, trackedEdits } from "./prepared.ts";
+import {
+  changedAmongMade,
+  copySourceMemo,
+  hooksMemo,
+  isAmong,
+  leftOutMemo,
+  loosePaths,
+  madeIn,
+  trackedEdits,
+} from "./prepared.ts";
 
 const MOST_NAMED = 200;
 const MOST_COPIED = 2000;

@@ -1,10 +1,20 @@
 import { createHash } from "node:crypto";
-import { cpSync, createReadStream, existsSync, linkSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  createReadStream,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { OBJECT_ID } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { git, gitLine, gitList, nulEnded, packLargeLooseObjects, readGitConfig } from "../../git/git.ts";
+import { keepCommit } from "../../git/kept-work.ts";
 import { LARGE_OBJECT_SETTINGS } from "../../git/large-objects.ts";
 import { withWorktreeLock } from "../../git/locks.ts";
 import { readSymbolicRef } from "../../git/ref-files.ts";
@@ -14,8 +24,19 @@ import { removeTree } from "../../store/files.ts";
 import type { Lock } from "../../store/lock.ts";
 import { writeWhole } from "../../store/write.ts";
 import { formatSetting } from "./private-git-config.ts";
-import { copyIndex, type GitBaseline, type PrivateGit, plainFilesIn, privateGitOf, readBaseline, readPlain, readPrivateRefs, STATE_FILES, withSubmodules, writeBaseline } from "./private-git-files.ts";
-import { keepCommit } from "../../git/kept-work.ts";
+import {
+  copyIndex,
+  type GitBaseline,
+  type PrivateGit,
+  plainFilesIn,
+  privateGitOf,
+  readBaseline,
+  readPlain,
+  readPrivateRefs,
+  STATE_FILES,
+  withSubmodules,
+  writeBaseline,
+} from "./private-git-files.ts";
 
 /** What a job left in its private folder. */
 interface Left {
