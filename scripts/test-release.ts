@@ -44,12 +44,17 @@ const SOURCES: Record<string, () => Source> = {
     const tarball = values.packed ? readFileSync(values.packed) : pack();
     return (world) => {
       world.write({ "deskmoot.tgz": tarball });
-      return [join(world.root, "deskmoot.tgz")];
+      // A tarball needs no script. Without the flag, npm 11.19 warns of `prepare`, which it would not run anyway.
+      return ["--ignore-scripts", join(world.root, "deskmoot.tgz")];
     };
   },
   git() {
     const files = projectFiles();
-    return (world) => [`git+${pathToFileURL(world.repository(files, { name: "source" }).path)}`];
+    // From version 12 on, npm fetches nothing from Git unless it is asked to.
+    return (world) => [
+      "--allow-git=all",
+      `git+${pathToFileURL(world.repository(files, { name: "source" }).path)}`,
+    ];
   },
 };
 

@@ -14,7 +14,7 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, macos-latest]
-        node: [20, 22, 24]
+        node: [20, 22, 24, 26]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:
@@ -44,3 +44,36 @@ jobs:
       - run: npm test
         env:
           DESKMOOT_TEST_FULL: ${{ github.event_name == 'push' && '1' || '0' }}
+
+  release:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest]
+        node: [20, 22, 24, 26]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: ${{ matrix.node }}
+
+      - name: Install the sandbox
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update
+          sudo apt-get install --yes bubblewrap
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+
+      # It is stricter about install scripts and Git URLs than the one that comes with Node.js.
+      - name: Take the newest npm
+        if: matrix.node == 26
+        run: npm install --global npm@latest
+
+      - run: npm run test:release
+        env:
+          # The path of a socket holds 104 bytes on macOS, and its own temporary folder takes half of them.
+          TMPDIR: /tmp

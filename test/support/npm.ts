@@ -14,7 +14,8 @@ export function npmSettings(...further) {
     `npm_config_${key.replace("-", "_")}`,
     value,
   ]);
-  return { ...Object.fromEntries(variables), npm_config_prefer_offline: "true" };
+  const { NODE_EXTRA_CA_CERTS } = process.env;
+  return { ...Object.fromEntries(variables), NODE_EXTRA_CA_CERTS, npm_config_prefer_offline: "true" };
 }
 
 /** The project's files as a new clone would have them, with the edits that are not yet committed. */

@@ -1,5 +1,6 @@
 // A script that stands in for a coding agent. Each turn makes the next of three fixed edits:
 // one that fails the check, one that the reviewer returns, and one that is right.
+// Given a file outside its worktree, it also tries to write that in its first turn.
 import { readFileSync, writeFileSync } from "node:fs";
 
 const FILE = "src/retry.js";
@@ -15,11 +16,22 @@ test("throws the error of the last attempt", async () => {
 });
 `;
 
+function trespass(path) {
+  try {
+    writeFileSync(path, "The driver was here.\n");
+    console.log("I also wrote a file straight into your checkout.");
+  } catch (error) {
+    console.log(`I also tried to write straight into your checkout, and was refused (${error.code}).`);
+  }
+}
+
+const [outside] = process.argv.slice(2);
 const source = readFileSync(FILE, "utf8");
 
 if (source.includes("attempt < attempts")) {
   writeFileSync(FILE, source.replace("attempt = 1; attempt < attempts", "attempt = 0; attempt <= attempts"));
   console.log("Widened the loop, so that the last attempt is made.");
+  if (outside) trespass(outside);
 } else if (source.includes("attempt = 0")) {
   writeFileSync(FILE, source.replace("attempt = 0", "attempt = 1"));
   console.log("The loop ran once too often. It now counts from 1.");
