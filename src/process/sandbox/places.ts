@@ -206,7 +206,8 @@ export function temporaryPlaces(confinee: SandboxRequest, argv: string[], env: V
     .filter(isAbsolute)
     .filter(isFile);
   const values = Object.values(env).flatMap((value) => value.split(/[:=]/));
-  const named = [home, ...files, ...values.filter(isAbsolute)];
+  // Deskmoot's own Node.js may need the libraries beside it.
+  const named = [home, process.execPath, ...files, ...values.filter(isAbsolute)];
   const paths = named.flatMap((path) => [resolve(path), realPath(resolve(path))]);
 
   const shown = folders.flatMap((folder) =>
