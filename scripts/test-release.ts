@@ -23,6 +23,10 @@ const PROJECT = join(import.meta.dirname, "..");
 const NOBODY = 65534;
 const WARNING = /\(node:\d+\)|^npm warn|illegal value|unrecognized (flag|option)/im;
 
+/** An install from Git builds through `prepare`. A newer npm runs that in its clone, and still says that it is not allowed. */
+const ABOUT_PREPARE =
+  /^npm warn install-scripts 1 package.*\n.* deskmoot@\S+ \(prepare: .*\n(npm warn install-scripts.*\n)*/m;
+
 const { values, positionals } = parseArgs({
   options: { packed: { type: "string" } },
   allowPositionals: true,
@@ -44,7 +48,7 @@ const SOURCES: Record<string, () => Source> = {
     const tarball = values.packed ? readFileSync(values.packed) : pack();
     return (world) => {
       world.write({ "deskmoot.tgz": tarball });
-      // A tarball needs no script. Without the flag, npm 11.19 warns of `prepare`, which it would not run anyway.
+      // A tarball needs no script. The flag shows that, and keeps npm from warning of `prepare`.
       return ["--ignore-scripts", join(world.root, "deskmoot.tgz")];
     };
   },
@@ -72,7 +76,7 @@ async function succeed(world: World, argv: string[], options = {}): Promise<stri
   const { status, stdout, stderr } = await world.spawn(argv, { cwd: world.home, ...options }).finished;
   const transcript = `$ ${quote(argv)}\n${stdout}${stderr}`;
   assert.equal(status, 0, transcript);
-  assert.ok(!WARNING.test(stderr), transcript);
+  assert.ok(!WARNING.test(stderr.replace(ABOUT_PREPARE, "")), transcript);
   return stdout;
 }
 
