@@ -10,6 +10,7 @@ import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
 import { quote } from "shell-quote";
+import which from "which";
 import { version } from "../package.json";
 import { npmSettings, projectFiles } from "../test/support/npm.ts";
 import { createWorld } from "../test/support/world.ts";
@@ -42,38 +43,33 @@ function pack(): Buffer {
   }
 }
 
-/** Each reads the checkout at once, since the ordinary user may not be able to. */
-const SOURCES: Record<string, () => Source> = {
-  tarball() {
-    const tarball = values.packed ? readFileSync(values.packed) : pack();
-    return (world) => {
-      world.write({ "deskmoot.tgz": tarball });
-      // A tarball needs no script. The flag shows that, and keeps npm from warning of `prepare`.
-      return ["--ignore-scripts", join(world.root, "deskmoot.tgz")];
-    };
+const SOURCES: Record<string, Source> = {
+  tarball(world) {
+    world.write({ "deskmoot.tgz": values.packed ? readFileSync(values.packed) : pack() });
+    // A tarball needs no script. The flag shows that, and keeps npm from warning of `prepare`.
+    return ["--ignore-scripts", join(world.root, "deskmoot.tgz")];
   },
-  git() {
-    const files = projectFiles();
+  git(world) {
+    const { path } = world.repository(projectFiles(), { name: "source" });
     // From version 12 on, npm fetches nothing from Git unless it is asked to.
-    return (world) => [
-      "--allow-git=all",
-      `git+${pathToFileURL(world.repository(files, { name: "source" }).path)}`,
-    ];
+    return ["--allow-git=all", `git+${pathToFileURL(path)}`];
   },
 };
 
-function becomeOrdinaryUser(): void {
-  process.chdir(tmpdir());
-  if (process.getuid() !== 0) return;
+/** Under root, the world and every program in it belong to the user `nobody`. */
+function startAsUser(world: World, argv: string[], options = {}) {
+  const isRoot = process.getuid() === 0;
+  if (isRoot) execFileSync("chown", ["-hR", `${NOBODY}:${NOBODY}`, world.root]);
 
-  process.setgroups([]);
-  process.setgid(NOBODY);
-  process.setuid(NOBODY);
+  const asNobody = isRoot
+    ? [which.sync("setpriv"), `--reuid=${NOBODY}`, `--regid=${NOBODY}`, "--clear-groups"]
+    : [];
+  return world.spawn([...asNobody, ...argv], { cwd: world.home, ...options });
 }
 
 /** Gives what a program printed, which must succeed without a warning. */
 async function succeed(world: World, argv: string[], options = {}): Promise<string> {
-  const { status, stdout, stderr } = await world.spawn(argv, { cwd: world.home, ...options }).finished;
+  const { status, stdout, stderr } = await startAsUser(world, argv, options).finished;
   const transcript = `$ ${quote(argv)}\n${stdout}${stderr}`;
   assert.equal(status, 0, transcript);
   assert.ok(!WARNING.test(stderr.replace(ABOUT_PREPARE, "")), transcript);
@@ -128,7 +124,7 @@ async function landInSandbox(world: World): Promise<void> {
 }
 
 async function readDashboard(world: World): Promise<void> {
-  const server = world.spawn(["deskmoot", "dashboard"], { cwd: world.home });
+  const server = startAsUser(world, ["deskmoot", "dashboard"]);
   const url = await world.waitFor(() => /^http\S+(?=\n)/.exec(server.stdout)?.[0], "the dashboard's URL");
   const headers = { authorization: `Bearer ${url.split("#token=")[1]}` };
   async function get(path: string): Promise<string> {
@@ -152,20 +148,23 @@ assert.ok(
   "Usage: npm run test:release -- [tarball] [git] [--packed FILE]",
 );
 
-const sources = names.map((name) => [name, SOURCES[name]()] as const);
 const settings = npmSettings();
 const npmVersion = execFileSync("npm", ["--version"], { encoding: "utf8" }).trim();
 
-becomeOrdinaryUser();
-console.log(`Deskmoot ${version}, Node.js ${process.version}, npm ${npmVersion}, user ${process.getuid()}`);
+console.log(`Deskmoot ${version}, Node.js ${process.version}, npm ${npmVersion}`);
 
-for (const [name, source] of sources) {
+for (const name of names) {
   const world = createWorld(() => "deskmoot");
   try {
-    await install(world, source, settings);
+    const user = (await succeed(world, ["id", "-u"])).trim();
+    assert.notEqual(user, "0");
+
+    await install(world, SOURCES[name], settings);
     await landInSandbox(world);
     await readDashboard(world);
-    console.log(`✓ ${name}: installed, landed a change in the sandbox and served the dashboard`);
+    console.log(
+      `✓ ${name}: user ${user} installed it, landed a change in the sandbox and served the dashboard`,
+    );
   } catch (error) {
     console.log(`✗ ${name}: ${error.stack}`);
     process.exitCode = 1;
