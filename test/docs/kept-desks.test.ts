@@ -2,6 +2,7 @@ import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CORE_SCHEMA, load } from "js-yaml";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { version } from "../../package.json";
 import { Store } from "../../src/store/store.ts";
 import { inProcess } from "../support/in-process.ts";
 import { scratch } from "../support/scratch.ts";
@@ -25,6 +26,28 @@ const VIEWS = {
   "agent template show sql-review": ["Look at each query."],
 };
 
+/** The Desks of later versions hold more. `<title>` stands for the task that has this title. */
+const VIEWS_SINCE = {
+  "0.2.0": {
+    status: ["The plan of writer waits", "The old tests fail on the new code", "Rework the search"],
+    "task open <Round the prices>": ["Round in one place.", "prices.md", "The totals are off by a cent"],
+    "job show <Show the shipping>": ["Name the carrier too"],
+    "job list": ["A is plainer.", "old tests on new code", "new tests on old code"],
+    stats: ['"reverted":1'],
+  },
+};
+
+function viewsOf(name) {
+  const since = Object.entries(VIEWS_SINCE).filter(
+    ([version]) => name.localeCompare(`desk-${version}`, "en", { numeric: true }) >= 0,
+  );
+  return [VIEWS, ...since.map(([, views]) => views)].flatMap(Object.entries);
+}
+
+test("this version has kept a Desk", () => {
+  expect(DESKS, "Make it with: npm run keep-desk").toContain(`desk-${version}`);
+});
+
 test.for(DESKS)("%s shows in the main views, and every record opens whole", async (name) => {
   const kept = join(FIXTURES, name);
   const world = scratch();
@@ -33,8 +56,10 @@ test.for(DESKS)("%s shows in the main views, and every record opens whole", asyn
   const find = vi.spyOn(Store.prototype, "find");
   onTestFinished(() => find.mockRestore());
 
-  for (const [line, texts] of Object.entries(VIEWS)) {
-    const result = await call(line);
+  const tasks = (await call("task list")).output;
+  const idOf = (_, title) => `shop/${tasks.find((task) => task.title === title).id}`;
+  for (const [line, texts] of viewsOf(name)) {
+    const result = await call(line.replace(/<(.+)>/, idOf));
     expect(result, line).toMatchObject({ status: 0 });
     for (const text of texts) expect(JSON.stringify(result.output), line).toContain(text);
   }
