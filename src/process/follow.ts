@@ -36,6 +36,9 @@ export interface FollowOptions extends StallOptions {
 }
 
 const POLL_MS = 40;
+/** For a program that has long been quiet. The exit of one that this process started is heard at once anyway. */
+const QUIET_POLL_MS = 160;
+const QUIET_AFTER_MS = 1000;
 const FLOOD_BYTES = 1024 ** 3;
 export const FLOODED = "was stopped for printing more than 1 GB";
 
@@ -73,6 +76,7 @@ async function awaitEnding(
   sightings: Sightings,
 ): Promise<Ending> {
   const detectStall = stallDetector(options);
+  let readAt = performance.now();
   const endAs = (how: Reason): Ending => recordEnding(folder, { how });
 
   for (;;) {
@@ -98,15 +102,17 @@ async function awaitEnding(
     if (reason === "lingered" || (reason && !readSome)) return endAs(reason);
     if (!readSome && options.mustStop?.()) return endAs("stopped");
 
-    await (readSome ? nextTurn() : nextLook(child));
+    if (readSome) readAt = performance.now();
+    const isQuiet = performance.now() - readAt > QUIET_AFTER_MS;
+    await (readSome ? nextTurn() : nextLook(child, isQuiet ? QUIET_POLL_MS : POLL_MS));
   }
 }
 
-async function nextLook(child: ChildProcess | undefined): Promise<void> {
+async function nextLook(child: ChildProcess | undefined, milliseconds: number): Promise<void> {
   const alarm = new Alarm();
   const ring = (): void => alarm.ring();
   child?.once("exit", ring);
-  await alarm.pause(POLL_MS);
+  await alarm.pause(milliseconds);
   child?.off("exit", ring);
 }
 
