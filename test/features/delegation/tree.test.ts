@@ -9,7 +9,7 @@ const writer = (id, more = {}) => ({
   ...more,
 });
 
-test("overlapping legs are merged and named, and a failed one leaves nothing behind", async () => {
+test("overlapping legs are merged and named, and a failed one leaves only a kept commit", async () => {
   const world = scratch();
   const shop = world.repository({ "list.txt": "a\nb\nc\nd\ne\nf\ng\n" });
   const delegations = [writer("top"), writer("end"), writer("flop", { failure_policy: "escalate_human" })];
@@ -34,6 +34,9 @@ test("overlapping legs are merged and named, and a failed one leaves nothing beh
   expect(paused.status, paused.stdout + paused.stderr).toBe(3);
   expect(worktrees()).toHaveLength(1);
   expect(shop.git("branch")).not.toContain("flop");
+  const kept = shop.git("for-each-ref", "--format=%(refname)", "refs/deskmoot/kept");
+  expect(shop.git("show", `${kept}:half.txt`)).toBe("half");
+  expect(paused.stderr).toContain(`kept as ${kept}`);
 
   const resumed = await world.cli(["resume", JSON.parse(paused.stdout).root, "continue", "--json"]);
   expect(JSON.parse(resumed.stdout), resumed.stderr).toMatchObject({ outcome: "ready" });
