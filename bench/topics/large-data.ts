@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { closeSync, openSync, rmSync, writeSync } from "node:fs";
+import { closeSync, openSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { dump } from "js-yaml";
 import { serve } from "../../test/apps/dashboard/support/serve.ts";
@@ -62,6 +62,8 @@ export default async function largeData(): Promise<Row[]> {
     ...(["binary", "text"] as const).flatMap((kind) =>
       [committedRows, addedRows].map((rows) => (bench: Bench) => rows(bench, kind)),
     ),
+    selfCommittedRows,
+    answerRows,
   ];
 
   const rows: Row[] = [];
@@ -140,6 +142,14 @@ async function logRows(bench: Bench, job: string, cwd: string): Promise<Row[]> {
   return [...rows, memoryRow("  the dashboard's log", "20 pages", megabytesOf(server.pid))];
 }
 
+/** Outside a task, the output is the job's answer. One so long is refused, after the job has stored its end. */
+async function answerRows(bench: Bench): Promise<Row[]> {
+  bench.agents({ talker: ENDLESS });
+  const script = `"$0" agent ask talker 'Say all' 2>&1 | grep 'at most 64 MB'`;
+  const { megabytes } = bench.measure(["sh", "-c", script, bench.program()], bench.repository().path);
+  return [memoryRow("200 MB: the answer to agent ask", "once", megabytes)];
+}
+
 type Kind = "binary" | "text";
 
 function writeLargeFile(path: string, kind: Kind): void {
@@ -184,7 +194,15 @@ async function addedRows(bench: Bench, kind: Kind): Promise<Row[]> {
   const { path } = uncompressedRepository(bench);
   const source = join(bench.root, "data");
   writeLargeFile(source, kind);
-  const rows = landingRows(bench, `300 MB of ${kind}, which the driver adds`, path, `cp ${source} .`, "data");
-  rmSync(source);
-  return rows;
+  return landingRows(bench, `300 MB of ${kind}, which the driver adds`, path, `cp ${source} .`, "data");
+}
+
+/** Its commit has to come back from the sandbox. The setting keeps the driver's own Git out of the figure. */
+async function selfCommittedRows(bench: Bench): Promise<Row[]> {
+  const { path } = uncompressedRepository(bench);
+  const source = join(bench.root, "data");
+  writeLargeFile(source, "binary");
+  const git = "git -c core.bigFileThreshold=16m";
+  const driver = `cp ${source} . && ${git} add data && ${git} commit --quiet --message 'Add data'`;
+  return landingRows(bench, "300 MB of binary, which the driver commits", path, driver, "b/data");
 }

@@ -22,6 +22,20 @@ test("an ignored source file is named and outlives landing and gc, and work in s
   ]).toEqual([false, "rate\n"]);
 });
 
+test("the copy of a long ignored file is whole but for a copied secret, wherever that lies", async () => {
+  const shop = scriptedShop({ files: { ".gitignore": "lib/\n.env\n", "deskmoot.yaml": "copy: [.env]\n" } });
+  const secret = "kq83Hd02nVx71LpAz59T";
+  shop.repo.write({ ".env": `SHOP_TOKEN=${secret}\n` });
+  const run = await shop.run();
+  // The file is read in pieces of 512 KB, of which the last 128 KB wait for the next.
+  const notes = (value) =>
+    [393_210, 131_050, 600_000].map((length) => "é".repeat(length / 2) + value).join("");
+  shop.checkout(run.worktree).write({ "lib/notes.js": notes(secret) });
+
+  const { stdout } = await shop.cli(["task", "discard", "shop", run.task]);
+  expect(shop.read(`${copiesIn(stdout)}/lib/notes.js`) === notes("[masked SHOP_TOKEN]")).toBe(true);
+});
+
 test("a discard names the ignored files that it removes, and keeps them", async () => {
   const shop = scriptedShop({ files: { ".gitignore": "lib/\n" } });
   const run = await shop.run();
