@@ -1,8 +1,7 @@
 import { join, posix } from "node:path";
 import pLimit from "p-limit";
 import { isWithin, realPath } from "../base/paths.ts";
-import { listOfCommits } from "../git/git.ts";
-import { readFileAt } from "../git/repository.ts";
+import { type CommitFile, filesOfCommit, readFileAt } from "../git/repository.ts";
 import { namesIn, tryRead, tryStat } from "../store/files.ts";
 import type { ProjectFiles } from "./ecosystem.ts";
 
@@ -10,13 +9,13 @@ import type { ProjectFiles } from "./ecosystem.ts";
 const READS_AT_ONCE = 8;
 
 export async function projectFilesAt(repository: string, commit: string, folder = ""): Promise<ProjectFiles> {
-  const entries = await listOfCommits(repository, ["ls-tree", "-r", "-z", "--full-tree", commit], [commit]);
-  const pathOf = (entry: string): string => entry.slice(entry.indexOf("\t") + 1);
-  const executable = new Set(entries.filter((entry) => entry.startsWith("100755")).map(pathOf));
+  const files = await filesOfCommit(repository, commit);
+  const pathOf = ({ path }: CommitFile): string => path;
+  const executable = new Set(files.filter(({ mode }) => mode === "100755").map(pathOf));
 
   const limit = pLimit(READS_AT_ONCE);
   const read = (path: string) => limit(() => readFileAt(repository, commit, path));
-  const all = projectFiles(entries.map(pathOf), read);
+  const all = projectFiles(files.map(pathOf), read);
   return filesIn({ ...all, isExecutable: (path) => executable.has(path) }, folder);
 }
 

@@ -7,7 +7,7 @@ import { isWithin, realPath } from "../base/paths.ts";
 import { Refusal } from "../base/refusal.ts";
 import { gitList } from "../git/git.ts";
 import { gitDirAt } from "../git/layout.ts";
-import { commonDir } from "../git/repository.ts";
+import { commonDir, filesOfHead } from "../git/repository.ts";
 import { namesIn, tryRead, tryStat } from "../store/files.ts";
 import { withLock } from "../store/lock.ts";
 import { writeWhole } from "../store/write.ts";
@@ -49,7 +49,7 @@ interface Made {
   reads: string[];
 }
 
-const PYTHON_FILES = ["*.py", "*pyproject.toml", "*requirements*.txt", "*Pipfile", "*setup.cfg"];
+const PYTHON_FILE = /(\.py|pyproject\.toml|requirements.*\.txt|Pipfile|setup\.cfg)$/;
 /** A script here and there does not make a Python project. */
 const PROJECT_FILE = /(?<!\.py)$|(^|\/)(setup|__init__|conftest|tests?|test_[^/]*|[^/]*_test)\.py$/;
 const PYTHON_TOOLS = /\b(pip3?|python3?|uv|poetry|venv)\b/;
@@ -81,7 +81,9 @@ export async function withWorktreePython(
   worktree: string,
 ): Promise<Variables> {
   if (!existsSync(gitDirAt(worktree) ?? "")) return env;
-  const tracked = await gitList(worktree, ["ls-files", "-z", "--", ...PYTHON_FILES]);
+  const tracked = (await filesOfHead(worktree))
+    .map(({ path }) => path)
+    .filter((path) => PYTHON_FILE.test(path));
   const setup = site.setup.join("\n");
   const isPython =
     tracked.some((path) => users.VIRTUAL_ENV || PROJECT_FILE.test(path)) ||

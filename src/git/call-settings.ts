@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
+import QuickLRU from "quick-lru";
 import { foldersUpFrom } from "../base/paths.ts";
 import { unlessSystemError } from "../base/refusal.ts";
 import { withoutServiceKeys } from "../base/secrets/names.ts";
@@ -12,35 +13,60 @@ import { BUSY, gitDirAt, readGitFile } from "./layout.ts";
 
 export type Settings = [name: string, value: string][];
 
-export const CALL_SETTINGS = "^(filter|merge|gpg|hook|credential|user)\\.";
+export interface ListedSetting {
+  scope: string;
+  /** Undefined for a setting that a variable gives. */
+  file: string | undefined;
+  name: string;
+  /** Undefined for a name that stands alone, which means true. */
+  value: string | undefined;
+}
 
-const known = new Map<string, Promise<Settings | undefined>>();
+const known = new QuickLRU<string, Promise<ListedSetting[] | undefined>>({ maxSize: 16 });
 
 /** `read` gives undefined if Git cannot read them. It is asked again once a config file has changed. */
 export async function rememberedSettings(
   cwd: string,
   env: NodeJS.ProcessEnv,
-  read: () => Promise<Settings | undefined>,
-): Promise<Settings> {
+  read: () => Promise<ListedSetting[] | undefined>,
+): Promise<ListedSetting[] | undefined> {
   const { own, common } = gitFoldersAround(cwd);
   const home = env.HOME ?? homedir();
   const files = [
     join(common, "config"),
     join(own, "config.worktree"),
+    env.GIT_CONFIG_SYSTEM ?? "/etc/gitconfig",
     env.GIT_CONFIG_GLOBAL ?? join(home, ".gitconfig"),
     join(env.XDG_CONFIG_HOME || join(home, ".config"), "git/config"),
   ];
-  const key = [common, ...files.map((file) => tryStat(file)?.mtimeMs)].join(" ");
+  const stamps = files
+    .map((file) => tryStat(file))
+    .map((stats) => stats && [stats.ino, stats.size, stats.ctimeMs]);
+  const variables = Object.entries(env).filter(([name]) => name.startsWith("GIT_CONFIG_"));
+  const key = JSON.stringify([common, stamps, variables]);
 
   const reading = known.get(key) ?? read();
   known.set(key, reading);
-  let settings: Settings | undefined;
+  let settings: ListedSetting[] | undefined;
   try {
     settings = await reading;
   } finally {
     if (!settings) known.delete(key);
   }
-  return settings ?? [];
+  return settings;
+}
+
+/** For what `git config --list --show-scope --show-origin -z` prints in `cwd`. */
+export function parseListing(cwd: string, listing: string): ListedSetting[] {
+  const fields = listing.split("\0").slice(0, -1);
+  const settings: ListedSetting[] = [];
+  for (let index = 0; index < fields.length; index += 3) {
+    const [scope = "", origin = "", entry = ""] = fields.slice(index, index + 3);
+    const [name = "", ...lines] = entry.split("\n");
+    const file = origin.startsWith("file:") ? resolve(cwd, origin.slice("file:".length)) : undefined;
+    settings.push({ scope, file, name, value: lines.length > 0 ? lines.join("\n") : undefined });
+  }
+  return settings;
 }
 
 /** Git writes this in the repository's own config file when it makes such a clone. */

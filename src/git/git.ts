@@ -6,12 +6,12 @@ import { Refusal } from "../base/refusal.ts";
 import { withoutServiceKeys } from "../base/secrets/names.ts";
 import { shellWord } from "../base/shell-word.ts";
 import type { Lock } from "../store/lock.ts";
-import type { Settings } from "./call-settings.ts";
+import type { ListedSetting, Settings } from "./call-settings.ts";
 import {
-  CALL_SETTINGS,
   configuredHooksOff,
   driverSettings,
   gitFoldersAround,
+  parseListing,
   rememberedSettings,
   withNeededTokens,
 } from "./call-settings.ts";
@@ -104,13 +104,31 @@ export async function tryGit(cwd: string, args: string[], options: GitOptions = 
   return result;
 }
 
+const LIST_SETTINGS = ["config", "--list", "--show-scope", "--show-origin", "-z"];
+
 /** The user's identity, filters, merge drivers, signing programs, configured hooks and credential helpers. */
-export function callSettings(cwd: string, env = process.env): Promise<Settings> {
+export async function callSettings(cwd: string, env = process.env): Promise<Settings> {
+  // Whatever keeps Git from its config stops the call itself too, which then says why.
+  return pairsOf((await sharedSettings(cwd, env)) ?? [], /^(filter|merge|gpg|hook|credential|user)\./);
+}
+
+function sharedSettings(cwd: string, env: NodeJS.ProcessEnv): Promise<ListedSetting[] | undefined> {
   return rememberedSettings(cwd, env, async () => {
-    const { status, stdout } = await tryGit(cwd, ["config", "-z", "--get-regexp", CALL_SETTINGS], { env });
-    // Whatever keeps Git from its config stops the call itself too, which then says why.
-    return status > 1 ? undefined : parseSettings(stdout);
+    const { status, stdout } = await tryGit(cwd, LIST_SETTINGS, { env, hooks: true });
+    return status === 0 ? parseListing(cwd, stdout) : undefined;
   });
+}
+
+/** Every setting that holds in `cwd` now, in Git's order. */
+export async function listSettings(cwd: string, env = process.env): Promise<ListedSetting[]> {
+  const shared = await sharedSettings(cwd, env);
+  // An included file may change unseen, or count only in some worktrees.
+  if (shared && !shared.some(({ name }) => /^include(if)?\./.test(name))) return shared;
+  return parseListing(cwd, await git(cwd, LIST_SETTINGS, { env, hooks: true }));
+}
+
+function pairsOf(settings: ListedSetting[], pattern: RegExp): Settings {
+  return settings.filter(({ name }) => pattern.test(name)).map(({ name, value = "true" }) => [name, value]);
 }
 
 export async function git(cwd: string, args: string[], options: GitOptions = {}): Promise<string> {
@@ -134,7 +152,7 @@ const keptAnswers = new QuickLRU<string, string>({ maxSize: 64 });
 
 /**
  * For a question whose answer follows from `revisions` alone. A commit's id fixes its files and its history, and a
- * run asks the same of it again and again, so an answer about ids is kept.
+ * run asks the same of it again and again, so an answer about ids is kept, for all worktrees.
  */
 export async function askOfCommits<Answer extends string | undefined>(
   ask: (cwd: string, args: string[]) => Promise<Answer>,
@@ -142,7 +160,7 @@ export async function askOfCommits<Answer extends string | undefined>(
   args: string[],
   revisions: string[],
 ): Promise<Answer> {
-  const key = [cwd, ...args].join("\0");
+  const key = [gitFoldersAround(cwd).common, ...args].join("\0");
   const answer = (keptAnswers.get(key) as Answer) ?? (await ask(cwd, args));
   const isLasting = answer !== undefined && revisions.every((each) => OBJECT_ID.test(each));
   if (isLasting && answer.length <= LONGEST_KEPT_ANSWER) keptAnswers.set(key, answer);
@@ -186,10 +204,10 @@ export async function readGitConfig(
   pattern: string,
   { file, env }: { file?: string; env?: GitOptions["env"] } = {},
 ): Promise<Settings> {
-  const source = file ? ["--file", file] : [];
-  const listing = (await askGit(cwd, ["config", ...source, "-z", "--get-regexp", pattern], { env })) ?? "";
-
-  return parseSettings(listing);
+  if (!file) return pairsOf(await listSettings(cwd, env), new RegExp(pattern));
+  return parseSettings(
+    (await askGit(cwd, ["config", "--file", file, "-z", "--get-regexp", pattern], { env })) ?? "",
+  );
 }
 
 export function isOn(value: string | undefined): boolean {

@@ -3,7 +3,8 @@ import { isAbsolute, join, relative, resolve } from "node:path";
 import { staysInside } from "../base/paths.ts";
 import { readIfThere } from "../store/files.ts";
 import { messageForGit } from "./authorship.ts";
-import { askGit, callSettings, gitLine, gitList, tryGit } from "./git.ts";
+import { askGit, callSettings, gitLine, gitList, readGitConfig, tryGit } from "./git.ts";
+import { commonDir } from "./repository.ts";
 import type { CommitContext } from "./stage.ts";
 import { stageWork } from "./stage.ts";
 import { readStatus } from "./status.ts";
@@ -56,10 +57,17 @@ async function hooksIn({
 
   // Git fails to make the path absolute where `core.hooksPath` is /dev/null.
   const folder =
-    hooksFolder ?? (await gitLine(worktree, ["rev-parse", "--git-path", "hooks"], { env, hooks: true }));
+    hooksFolder ??
+    ((await setsHooksPath(worktree, env))
+      ? await gitLine(worktree, ["rev-parse", "--git-path", "hooks"], { env, hooks: true })
+      : join(await commonDir(worktree), "hooks"));
   return COMMIT_HOOKS.filter(
     (hook) => configured.includes(hook) || existsSync(resolve(worktree, folder, hook)),
   );
+}
+
+async function setsHooksPath(worktree: string, env: NodeJS.ProcessEnv | undefined): Promise<boolean> {
+  return (await readGitConfig(worktree, "^core\\.hookspath$", { env })).length > 0;
 }
 
 interface SuppliedHooks {
@@ -79,6 +87,7 @@ export async function supplyHooks(
   checkouts: string[],
   env: NodeJS.ProcessEnv,
 ): Promise<SuppliedHooks> {
+  if (!(await setsHooksPath(worktree, env))) return { copied: [] };
   const setting = await askGit(worktree, ["config", "--type=path", "core.hooksPath"], { env, hooks: true });
   if (!setting || isAbsolute(setting)) return { copied: [] };
 

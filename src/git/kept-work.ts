@@ -4,7 +4,7 @@ import { commitTree, readAuthorship } from "./authorship.ts";
 import { git, gitLine, gitList } from "./git.ts";
 import { worktreeGitDir } from "./layout.ts";
 import { withWorktreeLock } from "./locks.ts";
-import { commonDir } from "./repository.ts";
+import { branchTip, commonDir } from "./repository.ts";
 
 const KEPT = "Deskmoot-Hooks: pending";
 const SET_BACK = "Deskmoot-Hooks: reopened";
@@ -29,6 +29,8 @@ export async function findKept(
   repository: string,
   { branch, start }: Range,
 ): Promise<KeptCommit | undefined> {
+  if ((await branchTip(repository, branch)) === start) return undefined;
+
   const marked = ["--fixed-strings", `--grep=${KEPT}`, `--grep=${SET_BACK}`, "--format=%H %P%n%B", "-z"];
   const range = `${start}..refs/heads/${branch}`;
 

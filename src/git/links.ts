@@ -2,15 +2,15 @@ import { readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isWithin, realPath } from "../base/paths.ts";
 import { unlessSystemError } from "../base/refusal.ts";
-import { git, gitList, nulEnded } from "./git.ts";
+import { git, nulEnded } from "./git.ts";
+import { filesOfHead } from "./repository.ts";
 import { listWorktrees } from "./worktree-list.ts";
 
-const LINK_MODE = "120000 ";
+const LINK_MODE = "120000";
 
 /** The symbolic links that the worktree's commit holds. */
 export async function trackedLinks(worktree: string): Promise<string[]> {
-  const entries = await gitList(worktree, ["ls-files", "--stage", "-z"]);
-  return entries.filter((entry) => entry.startsWith(LINK_MODE)).map((entry) => entry.replace(/^.*?\t/s, ""));
+  return (await filesOfHead(worktree)).filter(({ mode }) => mode === LINK_MODE).map(({ path }) => path);
 }
 
 /**

@@ -1,8 +1,9 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
+import QuickLRU from "quick-lru";
 import { OBJECT_ID } from "../base/names.ts";
 import { Refusal } from "../base/refusal.ts";
-import { tryRead } from "../store/files.ts";
+import { tryRead, tryStat } from "../store/files.ts";
 import {
   askGit,
   askOfCommits,
@@ -12,9 +13,10 @@ import {
   isOn,
   listOfCommits,
   readGitConfig,
+  streamGit,
   tryGit,
 } from "./git.ts";
-import { gitDirAt, readGitFile } from "./layout.ts";
+import { gitDirAt, hasReftable, readGitFile } from "./layout.ts";
 
 export interface Repository {
   /** The top of the worktree that was asked about. */
@@ -56,14 +58,35 @@ export async function branchTip(repo: string, branch: string): Promise<string | 
   // No branch has these in its name, and Git would read them as a way to another commit.
   if (/[~^:]|@\{|\.\./.test(branch)) return undefined;
 
-  // A loose ref outranks a packed one, and reading it saves a process.
   const ref = `refs/heads/${branch}`;
-  const loose = gitDirAt(repo) && tryRead(join(await commonDir(repo), ref))?.trim();
-  return loose && OBJECT_ID.test(loose) ? loose : resolveCommit(repo, ref);
+  const stored = existsSync(gitDirAt(repo) ?? "") ? storedRef(await commonDir(repo), ref) : undefined;
+  return stored ? stored.id : resolveCommit(repo, ref);
 }
 
-export function resolveCommit(repo: string, revision: string): Promise<string | undefined> {
+export async function resolveCommit(repo: string, revision: string): Promise<string | undefined> {
+  const gitDir = revision === "HEAD" ? gitDirAt(repo) : undefined;
+  const head = gitDir && !hasReftable(gitDir) && readGitFile(gitDir, "HEAD");
+  if (head && OBJECT_ID.test(head)) return head;
+  const branch = head && branchOfRef(head.replace(/^ref: /, ""));
+  if (branch) return branchTip(repo, branch);
+
   return askGit(repo, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`]);
+}
+
+const LARGEST_READ_REFS = 1024 * 1024;
+
+/** What Git's files say of a ref, which saves a process. Undefined where only Git can tell. */
+function storedRef(common: string, ref: string): { id: string | undefined } | undefined {
+  if (hasReftable(common)) return undefined;
+  // A loose ref outranks a packed one, and Git packs a ref before it deletes the loose file.
+  if (existsSync(join(common, ref))) {
+    const id = tryRead(join(common, ref))?.trim() ?? "";
+    return OBJECT_ID.test(id) ? { id } : undefined;
+  }
+
+  if ((tryStat(join(common, "packed-refs"))?.size ?? 0) > LARGEST_READ_REFS) return undefined;
+  const lines = readGitFile(common, "packed-refs")?.split("\n");
+  return { id: lines?.find((line) => line.endsWith(` ${ref}`))?.split(" ")[0] };
 }
 
 export async function isAncestor(repo: string, ancestor: string, descendant: string): Promise<boolean> {
@@ -99,6 +122,42 @@ export function filesAtTop(repo: string, commit: string): Promise<string[]> {
     ["ls-tree", "--full-tree", "--name-only", "-z", "--end-of-options", commit],
     [commit],
   );
+}
+
+export interface CommitFile {
+  path: string;
+  mode: string;
+}
+
+// A run goes back and forth between two commits, and the list of a large one takes megabytes.
+const listings = new QuickLRU<string, Promise<CommitFile[]>>({ maxSize: 2 });
+
+/** Every file, link and submodule of the commit, in the order in which Git checks them out. */
+export function filesOfCommit(repo: string, commit: string): Promise<CommitFile[]> {
+  const list = async (): Promise<CommitFile[]> => {
+    const args = ["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit];
+    const files: CommitFile[] = [];
+    let rest = "";
+    for await (const chunk of streamGit(repo, args)) {
+      const entries = (rest + chunk).split("\0");
+      rest = entries.pop() ?? "";
+      for (const entry of entries)
+        files.push({ path: entry.slice(entry.indexOf("\t") + 1), mode: entry.slice(0, 6) });
+    }
+    return files;
+  };
+  if (!OBJECT_ID.test(commit)) return list();
+
+  const listing = listings.get(commit) ?? list();
+  listings.set(commit, listing);
+  listing.catch(() => listings.delete(commit));
+  return listing;
+}
+
+/** The same for the commit that a worktree has out. */
+export async function filesOfHead(worktree: string): Promise<CommitFile[]> {
+  const head = await resolveCommit(worktree, "HEAD");
+  return head ? filesOfCommit(worktree, head) : [];
 }
 
 /** That of `origin` comes first. */

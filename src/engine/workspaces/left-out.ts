@@ -88,7 +88,8 @@ export async function saveThrowawayWork(
   since: number,
 ): Promise<Saved | undefined> {
   const isNew = (path: string): boolean => (tryStat(join(worktree, path), lstatSync)?.ctimeMs ?? 0) > since;
-  const [edited, files] = await Promise.all([trackedEdits(worktree), untrackedFiles(worktree, new Set())]);
+  const [edited, untracked] = await Promise.all([trackedEdits(worktree), untrackedOutsideCaches(worktree)]);
+  const files = untrackedFiles(worktree, untracked);
   const changed = filesUnder(worktree, edited.filter(isNew), (path) => isCache(worktree, path));
   const { byHand, doubtful } = sortByAuthor(worktree, files, isNew);
   return save(desk, worktree, { byHand: [...changed, ...byHand], doubtful });
@@ -131,6 +132,9 @@ export function leftOutNotice({ paths, copy }: LeftOut, uncopied: string[]): str
 }
 
 async function findLeftOut(worktree: string): Promise<Authored> {
+  const untracked = await untrackedOutsideCaches(worktree);
+  if (untracked.length === 0) return { byHand: [], doubtful: [] };
+
   const [loose, made, changed, hooks] = await Promise.all([
     loosePaths(worktree),
     madeIn(worktree),
@@ -139,20 +143,21 @@ async function findLeftOut(worktree: string): Promise<Authored> {
   ]);
   // A commit takes loose work, unless it is in a folder of dependencies.
   const committable = loose.filter((path) => !path.includes("node_modules/"));
-  const files = await untrackedFiles(worktree, new Set([...committable, ...(hooks.read() ?? [])]));
+  const files = untrackedFiles(worktree, untracked, new Set([...committable, ...(hooks.read() ?? [])]));
 
   const edited = new Set(changed);
   return sortByAuthor(worktree, files, (path) => edited.has(path) || !isAmong(path, made));
 }
 
-async function untrackedFiles(worktree: string, except: Set<string>): Promise<string[]> {
+async function untrackedOutsideCaches(worktree: string): Promise<string[]> {
   const untracked = await untrackedPaths(worktree, { emptyFolders: false });
-  const outsideCaches = untracked.filter(
-    (path) => !prefixesOf(path).some((prefix) => isCache(worktree, prefix)),
-  );
+  return untracked.filter((path) => !prefixesOf(path).some((prefix) => isCache(worktree, prefix)));
+}
+
+function untrackedFiles(worktree: string, untracked: string[], except = new Set<string>()): string[] {
   return filesUnder(
     worktree,
-    outsideCaches,
+    untracked,
     (path) => except.has(path) || except.has(`${path}/`) || isCache(worktree, path),
   );
 }

@@ -1,13 +1,8 @@
-import { resolve } from "node:path";
-import { gitList } from "../../git/git.ts";
+import type { ListedSetting } from "../../git/call-settings.ts";
+import { listSettings } from "../../git/git.ts";
 
-export interface GitSetting {
-  scope: string;
-  file: string;
-  name: string;
-  /** Undefined for a name that stands alone, which means true. */
-  value: string | undefined;
-}
+/** A setting that a file gives. */
+export type GitSetting = ListedSetting & { file: string };
 
 const CREDENTIAL =
   /^(credential|sendemail|imap)\.|\.(extraheader|cookiefile|sslkey|sslcert|askpass|sshcommand)$|(token|password|secret|api-?key|pass)$/;
@@ -36,17 +31,9 @@ const FIXED = {
 const NO_PUSH = "/a job in Deskmoot's sandbox cannot push";
 
 export async function readAllSettings(worktree: string, env: NodeJS.ProcessEnv): Promise<GitSetting[]> {
-  const fields = await gitList(worktree, ["config", "--list", "--show-scope", "--show-origin", "-z"], {
-    env,
-  });
-  const settings: GitSetting[] = [];
-  for (let index = 0; index < fields.length; index += 3) {
-    const [scope = "", origin = "", entry = ""] = fields.slice(index, index + 3);
-    const [name = "", ...lines] = entry.split("\n");
-    const file = origin.startsWith("file:") ? resolve(worktree, origin.slice("file:".length)) : undefined;
-    if (file) settings.push({ scope, file, name, value: lines.length > 0 ? lines.join("\n") : undefined });
-  }
-  return settings;
+  return (await listSettings(worktree, env)).flatMap(({ file, ...setting }) =>
+    file ? { ...setting, file } : [],
+  );
 }
 
 export function isRepositorys({ scope }: GitSetting): boolean {
