@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readdirSync, renameSync, rmSync, statSync, write
 import { basename, dirname, join, resolve } from "node:path";
 import { realPath } from "../base/paths.ts";
 import { unlessSystemError } from "../base/refusal.ts";
-import { namesIn, removeTree, tryStat } from "../store/files.ts";
+import { namesIn, removeLargeTree, removeTree, tryStat } from "../store/files.ts";
 import type { Lock } from "../store/lock.ts";
 import { acquireLock, isLocked } from "../store/lock.ts";
 import { writeWhole } from "../store/write.ts";
@@ -108,7 +108,7 @@ export function markForRemoval({ gitDir }: WorktreeRegistration): void {
 /** The caller holds the repository's lock. */
 export async function deleteWorktree(registration: WorktreeRegistration): Promise<void> {
   markForRemoval(registration);
-  await removeTree(registration.path);
+  await removeLargeTree(registration.path);
   await unregisterWorktree(registration);
 }
 

@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isWithin, realPath } from "../base/paths.ts";
 import { Refusal } from "../base/refusal.ts";
-import { removeTree } from "../store/files.ts";
+import { removeLargeTree } from "../store/files.ts";
 import type { Lock } from "../store/lock.ts";
 import { git, gitFailure, tryGit } from "./git.ts";
+import { type IdleCheckouts, removeFiles, writeFiles } from "./idle-checkouts.ts";
 import { gitDirAt, readGitFile, worktreeGitDir } from "./layout.ts";
 import { removeStaleBranchLock, withRepositoryLock, withWorktreeLock } from "./locks.ts";
 import { readSymbolicRef } from "./ref-files.ts";
@@ -34,7 +35,7 @@ import { branchInUse } from "./worktree-list.ts";
 const PURPOSE_NOTE = "deskmoot-for";
 const DETACHED = "detached HEAD";
 const BUSY_POLL_MS = 50;
-// A sparse checkout is the user's view; agents and checks need every file.
+// Else Git would give the new worktree the user's sparse patterns.
 const EVERY_FILE = ["core.sparseCheckout=false"];
 
 /** A worktree whose files this process alone may write or delete, until it releases `busy`. */
@@ -45,7 +46,7 @@ interface Claim extends WorktreeRegistration {
 /** If a worktree of an earlier clone was in the way, `keptAt` is where its files are now. */
 export async function ensureBranchWorktree(
   repo: string,
-  { path, branch, startAt }: { path: string; branch: string; startAt: string },
+  { path, branch, startAt, idle }: { path: string; branch: string; startAt: string; idle?: IdleCheckouts },
 ): Promise<{ created: boolean; keptAt?: string }> {
   let isNewBranch = false;
   let keptAt: string | undefined;
@@ -59,7 +60,7 @@ export async function ensureBranchWorktree(
       const flags = isNewBranch ? ["--no-track", "-b", branch] : [];
       return register(repo, { path, purpose: branch, flags, start: isNewBranch ? startAt : branch }, lock);
     });
-    if (claim) await checkOut(repo, claim, branch);
+    if (claim) await checkOut(repo, claim, branch, idle);
     return { created: claim !== undefined, keptAt };
   } catch (error) {
     if (isNewBranch)
@@ -74,7 +75,7 @@ export async function ensureBranchWorktree(
  */
 export async function ensureDetachedWorktree(
   repo: string,
-  { path, commit }: { path: string; commit: string },
+  { path, commit, idle }: { path: string; commit: string; idle?: IdleCheckouts },
 ): Promise<{ created: boolean }> {
   const found = await registrationAt(repo, path);
   if (found && !isUnfinished(found) && isIntact(found) && serves(found, DETACHED)) {
@@ -86,16 +87,16 @@ export async function ensureDetachedWorktree(
     }
   }
 
-  await clearThrowaway(repo, path);
+  await clearThrowaway(repo, path, idle);
   const claim = await withRepositoryLock(repo, (lock) =>
     register(repo, { path, purpose: DETACHED, flags: ["--detach"], start: commit }, lock),
   );
-  await checkOut(repo, claim, DETACHED);
+  await checkOut(repo, claim, DETACHED, idle);
   return { created: true };
 }
 
 /** Clears the place of a throwaway worktree, whatever became of its `.git`. The caller holds its lease. */
-export async function clearThrowaway(repo: string, path: string): Promise<void> {
+export async function clearThrowaway(repo: string, path: string, idle?: IdleCheckouts): Promise<void> {
   for (const kept of [repo, await commonDir(repo)]) {
     if (isWithin(realPath(path), realPath(kept))) throw pathTaken(path);
   }
@@ -104,14 +105,14 @@ export async function clearThrowaway(repo: string, path: string): Promise<void> 
     if (isUnfinished(registration) || serves(registration, DETACHED)) return claimForRemoval(registration);
     throw pathTaken(path);
   });
-  await (claim ? remove(repo, claim) : removeTree(path));
+  await (claim ? remove(repo, claim, idle) : removeLargeTree(path));
 }
 
 /**
  * Removes it with all that is in it. A worktree of an earlier clone is set aside, since nothing tells what in
  * it was committed. Any other folder that is no linked worktree of `repo` is refused.
  */
-export async function removeWorktree(repo: string, path: string): Promise<void> {
+export async function removeWorktree(repo: string, path: string, idle?: IdleCheckouts): Promise<void> {
   const claim = await whenIdle(repo, path, async (found) => {
     if (found && (isUnfinished(found) || serves(found, DETACHED) || isIntact(found) || !gitDirAt(path))) {
       return claimForRemoval(found);
@@ -120,7 +121,7 @@ export async function removeWorktree(repo: string, path: string): Promise<void> 
     if (!isVacant(path)) throw pathTaken(path);
     return undefined;
   });
-  if (claim) await remove(repo, claim);
+  if (claim) await remove(repo, claim, idle);
 }
 
 /** Does nothing when there is no such branch, and refuses one that is checked out. */
@@ -191,11 +192,11 @@ async function register(
   return { ...registration, busy: await markBusy(registration) };
 }
 
-async function checkOut(repo: string, claim: Claim, purpose: string): Promise<void> {
+async function checkOut(repo: string, claim: Claim, purpose: string, idle?: IdleCheckouts): Promise<void> {
   const { path, gitDir, busy } = claim;
   try {
     await copyGitCryptKeys(repo, gitDir);
-    await git(path, ["read-tree", "--reset", "-u", "HEAD"], { lock: busy, config: EVERY_FILE });
+    await writeFiles(claim, busy, idle);
     // Submodules are entered in the configuration that all worktrees share.
     if (hasSubmodules(path)) await withRepositoryLock(repo, (lock) => fillSubmodules(repo, path, lock));
     writeFileSync(join(gitDir, PURPOSE_NOTE), purpose);
@@ -224,9 +225,9 @@ async function claimForRemoval(registration: WorktreeRegistration): Promise<Clai
   return { ...registration, busy: await markBusy(registration) };
 }
 
-async function remove(repo: string, claim: Claim): Promise<void> {
+async function remove(repo: string, claim: Claim, idle?: IdleCheckouts): Promise<void> {
   try {
-    await removeTree(claim.path);
+    await removeFiles(claim, idle);
     await withRepositoryLock(repo, () => unregisterWorktree(claim));
   } finally {
     claim.busy.release();

@@ -59,6 +59,32 @@ export async function removeTree(path: string): Promise<void> {
   }
 }
 
+const MOST_REMOVED_IN_PROCESS = 50;
+
+/** The same for a folder that may hold a checkout or its packages. Node.js would take 4 kB of memory for each file. */
+export async function removeLargeTree(path: string): Promise<void> {
+  if (holdsMoreThan(MOST_REMOVED_IN_PROCESS, path)) {
+    const { execFile } = process.getBuiltinModule("node:child_process");
+    // What `rm` leaves, such as a read-only folder, is removed or named below.
+    await new Promise((resolve) =>
+      execFile("rm", ["-rf", "--", path], { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } }, resolve),
+    );
+  }
+  await removeTree(path);
+}
+
+function holdsMoreThan(most: number, path: string): boolean {
+  const folders = tryStat(path, lstatSync)?.isDirectory() ? [path] : [];
+  let count = 0;
+  for (const folder of folders) {
+    for (const entry of unlessSystemError(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
+      if (++count > most) return true;
+      if (entry.isDirectory()) folders.push(join(folder, entry.name));
+    }
+  }
+  return false;
+}
+
 /** Files keep their modes: these do not hinder removal, and a hard link shares them with a package cache. */
 function openFolders(path: string): void {
   const stats = tryStat(path, lstatSync);

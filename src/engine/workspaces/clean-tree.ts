@@ -10,10 +10,12 @@ import { changedFiles } from "../../git/changes.ts";
 import { git } from "../../git/git.ts";
 import { cutLinksInto, trackedLinks } from "../../git/links.ts";
 import { withWorktreeLock } from "../../git/locks.ts";
-import { branchTip } from "../../git/repository.ts";
+import { orderTimes } from "../../git/pristine.ts";
+import { branchTip, filesOfCommit } from "../../git/repository.ts";
 import { untrackedPaths } from "../../git/status.ts";
 import { hasSubmodules } from "../../git/submodules.ts";
 import { clearThrowaway, ensureDetachedWorktree } from "../../git/worktrees.ts";
+import { idleCheckoutsOf } from "../../process/sandbox/caches.ts";
 import { type Lock, tryLock } from "../../store/lock.ts";
 import { type FailedStep, runSteps } from "../programs/shell.ts";
 import { jobId } from "../records/job.ts";
@@ -52,9 +54,10 @@ export async function leaseCleanTree(work: Work): Promise<CleanTree> {
 
 /** Checks the commit out anew, whatever an earlier attempt left there. */
 export async function checkOutAfresh(work: Work, { worktree }: CleanTree, commit: string): Promise<void> {
-  const { repository } = requireSite(work.run);
-  await clearThrowaway(repository, worktree);
-  await ensureDetachedWorktree(repository, { path: worktree, commit });
+  const site = requireSite(work.run);
+  const idle = idleCheckoutsOf(work.env, site);
+  await clearThrowaway(site.repository, worktree, idle);
+  await ensureDetachedWorktree(site.repository, { path: worktree, commit, idle });
 }
 
 /** Brings what `copy` names into a new checkout, and runs `setup`. Gives a `setup` that failed. */
@@ -72,14 +75,14 @@ export async function setUp(
 
 /** Runs `teardown` and removes the tree. The lease stays with the caller. */
 export async function clearCleanTree(work: Work, { worktree, lease }: CleanTree): Promise<void> {
-  const { repository } = requireSite(work.run);
+  const site = requireSite(work.run);
   try {
     if (existsSync(worktree)) {
       // What `setup` started must end even if the command was stopped.
       await runTeardown(work.withSignal(new AbortController().signal), worktree, lease);
     }
   } finally {
-    await clearThrowaway(repository, worktree);
+    await clearThrowaway(site.repository, worktree, idleCheckoutsOf(work.env, site));
   }
 }
 
@@ -168,8 +171,11 @@ export class SpareTree implements Spare {
   }: CleanTree & Partial<Preparation>): Promise<void> {
     stop?.abort();
     await installed;
+    const site = requireSite(this.run);
     // One that stays is in nobody's way, and `gc` removes it.
-    await clearThrowaway(requireSite(this.run).repository, worktree).catch(() => {});
+    await clearThrowaway(site.repository, worktree, idleCheckoutsOf(this.jobContext.env, site)).catch(
+      () => {},
+    );
     lease.release();
   }
 }
@@ -217,7 +223,11 @@ async function advance(work: Work, preparation: Preparation, commit: string): Pr
   }
 
   const args = ["checkout", "--quiet", "--force", "--detach", commit, "--"];
-  await withWorktreeLock(worktree, (lock) => git(worktree, args, { lock }));
+  const rewritten = new Set(changed);
+  await withWorktreeLock(worktree, async (lock) => {
+    const [files] = await Promise.all([filesOfCommit(repository, commit), git(worktree, args, { lock })]);
+    await orderTimes(worktree, files, { isRewritten: (path) => rewritten.has(path), lock });
+  });
   return { worktree, lease, setup: done.isInput ? [] : setup };
 }
 

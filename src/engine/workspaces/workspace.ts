@@ -6,6 +6,7 @@ import { changedFiles, streamDiff } from "../../git/changes.ts";
 import { reopenKept } from "../../git/kept-work.ts";
 import { beginMerge } from "../../git/merge.ts";
 import { ensureDetachedWorktree, removeWorktree } from "../../git/worktrees.ts";
+import { idleCheckoutsOf } from "../../process/sandbox/caches.ts";
 import type { Lock } from "../../store/lock.ts";
 import { writeWhole } from "../../store/write.ts";
 import { setupRefusal } from "../programs/shell.ts";
@@ -125,14 +126,15 @@ async function writersWorkspace(work: Work, place: BranchPlace): Promise<Workspa
 function readersWorkspace(work: Work, commit: string): Workspace {
   const site = requireSite(work.run);
   const path = join(site.worktrees, `.review-${work.job.id}`);
+  const idle = idleCheckoutsOf(work.env, site);
   return {
     ...NOTHING_TO_KEEP,
     cwd: path,
     async prepare() {
-      await ensureDetachedWorktree(site.repository, { path, commit });
+      await ensureDetachedWorktree(site.repository, { path, commit, idle });
       await writeQuarantinedDiff(site, path);
     },
-    close: () => removeWorktree(site.repository, path),
+    close: () => removeWorktree(site.repository, path, idle),
   };
 }
 

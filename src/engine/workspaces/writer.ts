@@ -18,6 +18,7 @@ import {
   subjectsOffered,
 } from "../../git/subjects.ts";
 import { ensureBranchWorktree, removeWorktree } from "../../git/worktrees.ts";
+import { idleCheckoutsOf } from "../../process/sandbox/caches.ts";
 import { importJobCommitsAndTell } from "../../process/sandbox/private-git-import.ts";
 import type { Lock } from "../../store/lock.ts";
 import { hookSandbox } from "../programs/confine.ts";
@@ -55,7 +56,13 @@ export async function prepareWorktree(work: Work, place: BranchPlace, lease: Loc
 async function setUp(work: Work, place: BranchPlace, lease: Lock): Promise<void> {
   const site = requireSite(work.run);
   const { worktree, branch, start } = place;
-  const { keptAt } = await ensureBranchWorktree(site.repository, { path: worktree, branch, startAt: start });
+  const idle = idleCheckoutsOf(work.env, site);
+  const { keptAt } = await ensureBranchWorktree(site.repository, {
+    path: worktree,
+    branch,
+    startAt: start,
+    idle,
+  });
   if (keptAt) work.notice(`The files that an earlier clone left here are kept in ${keptAt}.`);
   await takeFromSandbox(work, worktree);
   await settleSetup(worktree, (paths) =>
@@ -262,7 +269,7 @@ export async function takeDown(work: Work, worktree: string, lease: Lock): Promi
     await restoreCopies(worktree, work.run.site);
     await runTeardown(work, worktree, lease);
   }
-  await removeWorktree(repository, worktree);
+  await removeWorktree(repository, worktree, idleCheckoutsOf(work.env, work.run.site));
   return saved?.left_out;
 }
 

@@ -7,7 +7,7 @@ import type { Attachment } from "../../engine/records/agent-job.ts";
 import { isOver, listJobs, readJobs, runIdOf } from "../../engine/records/job.ts";
 import { listRuns } from "../../engine/records/run.ts";
 import { cachesFolder } from "../../process/sandbox/caches.ts";
-import { namesIn, removeTree, tryStat } from "../../store/files.ts";
+import { namesIn, removeLargeTree, removeTree, tryStat } from "../../store/files.ts";
 import { isLocked, removeLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { bytesAt, filesAt, type GcRecords, isOpen, type Leftover } from "./leftovers.ts";
@@ -55,7 +55,7 @@ export function oldCaches(desk: Store, env: NodeJS.ProcessEnv, cutoff: number): 
     };
     const remove = async (): Promise<string | undefined> => {
       const reason = obstacle();
-      if (!reason) await removeTree(path);
+      if (!reason) await removeLargeTree(path);
       return reason;
     };
     return [{ kind: "cache", name: path, kept: obstacle(), remove }];

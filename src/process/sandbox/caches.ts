@@ -9,9 +9,13 @@ import type { CacheFolders, CacheLinks } from "../../ecosystems/ecosystem.ts";
 import { projectFilesOnDisk } from "../../ecosystems/project-files.ts";
 import { pythonReadPaths, pythonWritePaths } from "../../ecosystems/python-environment.ts";
 import { cachePlans } from "../../ecosystems/table.ts";
+import type { IdleCheckouts } from "../../git/idle-checkouts.ts";
 import { gitDirAt, readGitFile } from "../../git/layout.ts";
 import { tryStat } from "../../store/files.ts";
+import { locateProcesses } from "../table.ts";
 import { type PathRule, rulesFor, type SandboxAccess, type SandboxRequest } from "./rules.ts";
+
+type CacheOwner = Pick<SandboxRequest, "env" | "site">;
 
 /** Holds a folder for each repository, and in that one for each side. */
 export function cachesFolder(env: NodeJS.ProcessEnv): string {
@@ -49,10 +53,21 @@ export async function cacheAccess(confinee: SandboxRequest): Promise<SandboxAcce
   };
 }
 
-/** Its time of change tells `gc` when it was last used. */
-function repositoryCaches({ env, site }: SandboxRequest): string {
+function cachesOf({ env, site }: CacheOwner): string {
   const name = site ? `${basename(site.repository)}-${digest(site.repository, 6)}` : "no-repository";
-  const root = join(cachesFolder(env), name);
+  return join(cachesFolder(env), name);
+}
+
+export function idleCheckoutsOf(env: NodeJS.ProcessEnv, site: CacheOwner["site"]): IdleCheckouts {
+  return {
+    folder: join(cachesOf({ env, site }), "checkouts"),
+    isInUse: (worktree) => locateProcesses().some(({ cwd }) => isWithin(worktree, cwd)),
+  };
+}
+
+/** Its time of change tells `gc` when it was last used. */
+export function repositoryCaches(owner: CacheOwner): string {
+  const root = cachesOf(owner);
   mkdirSync(root, { recursive: true, mode: 0o700 });
   utimesSync(root, new Date(), new Date());
   return realPath(root);
