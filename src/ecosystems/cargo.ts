@@ -1,4 +1,4 @@
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, posix } from "node:path";
 import { findProgram, isWithin } from "../base/paths.ts";
 import {
   type CacheFolders,
@@ -7,6 +7,7 @@ import {
   downloadedTools,
   type Ecosystem,
   isNotFound,
+  type Prebuild,
   type ProjectFiles,
   systemInstall,
 } from "./ecosystem.ts";
@@ -81,6 +82,7 @@ export const cargo: Ecosystem = {
     return ["**/Cargo.toml", "Cargo.lock", ".cargo/**", "rust-toolchain", "rust-toolchain.toml"];
   },
 
+  prebuild,
   caches,
 };
 
@@ -90,12 +92,64 @@ export function withOwnCargoBuild(variables: Record<string, string>): Record<str
   return { ...others, CARGO_BUILD_BUILD_DIR: "{workspace-root}/target" };
 }
 
+const PLAIN_CALL = /^cargo( \+[\w.-]+)? (test|nextest|build|check|clippy|doc|fmt)( [\w=,./-]+)*$/;
+const BUILD_INPUT = /(^|\/)(Cargo\.toml|rust-toolchain(\.toml)?|\.cargo\/config(\.toml)?)$/;
+const USUAL_TARGET = /(^|\/)((build|src\/(lib|main))|(src\/bin|tests|benches|examples)\/[^/]+(\/main)?)\.rs$/;
+/** Where a prebuild leaves the unpacked crates. */
+const SOURCES = ".deskmoot-sources";
+
+// Cargo notes each variable that a crate reads. No check has this one, so whatever was built from a stub is built
+// again, and a stub that is run by mistake fails.
+const STUB = `#![allow(warnings)]
+const _: &str = env!("DESKMOOT_STUB");
+fn main() { std::env::var("DESKMOOT_STUB").unwrap(); }
+`;
+
+async function prebuild(
+  check: string,
+  repository: () => Promise<ProjectFiles>,
+): Promise<Prebuild | undefined> {
+  const steps = check.split("&&").map((step) => step.trim());
+  const isPlain = steps.every((step) => PLAIN_CALL.test(step) || /^cd [\w./-]+$/.test(step));
+  if (!isPlain || !check.includes("cargo ")) return undefined;
+
+  const { paths, text } = await repository();
+  const named = paths.filter((path) => BUILD_INPUT.test(path));
+  const packages = named.filter((path) => basename(path) === "Cargo.toml").map(posix.dirname);
+  const locks = packages.map((folder) => posix.join(folder, "Cargo.lock"));
+  const texts = await Promise.all(
+    [...named, ...locks].map(async (path) => [path, await text(path)] as const),
+  );
+  const inputs = Object.fromEntries(texts.filter(([, content]) => content !== ""));
+
+  const hasDependencies = locks.some((lock) => /^source = /m.test(inputs[lock] ?? ""));
+  // A relative variable leads a dependency to the repository's files.
+  const leadsHere = named.some((path) => path.includes(".cargo/") && /\brelative\b/.test(inputs[path] ?? ""));
+  if (!hasDependencies || leadsHere) return undefined;
+
+  const declared = new Set(
+    packages.flatMap((folder) => {
+      const quoted = (inputs[posix.join(folder, "Cargo.toml")] ?? "").match(/[^"'\n]+\.rs(?=["'])/g) ?? [];
+      return quoted.map((path) => posix.join(folder, path));
+    }),
+  );
+  const targets = paths.filter((path) => USUAL_TARGET.test(path) || declared.has(path));
+  return {
+    inputs,
+    variables:
+      /^(PATH|CARGO.*|RUST.*|(.*_)?(CC|CXX|AR|LD|PKG_CONFIG)(_.*)?|.*FLAGS.*|.*_(LIB_DIR|INCLUDE_DIR|STATIC)|OPENSSL_.*)$/,
+    stubs: Object.fromEntries(targets.map((path) => [path, STUB])),
+    command: `export DESKMOOT_STUB=1; ${steps.join("; ")}; mv "$CARGO_HOME/registry/src" "$built/${SOURCES}"`,
+    outputs: packages.map((folder) => posix.join(folder, "target")),
+  };
+}
+
 async function caches(
   folders: CacheFolders,
   projects: ProjectFiles[],
   env: NodeJS.ProcessEnv,
 ): Promise<CachePlan[]> {
-  const { worktree, own, installs, downloads, home } = folders;
+  const { worktree, own, installs, downloads, shared, prebuilt, home } = folders;
   const users = env.CARGO_HOME || join(home, ".cargo");
   const to = join(downloads, "cargo");
   // Cargo also reads the `.cargo` of each folder above, and would join the lists in the two copies.
@@ -103,18 +157,22 @@ async function caches(
   const settings = [...(isAbove ? [] : ["config", "config.toml"]), "credentials", "credentials.toml"];
   const links: CacheLinks[] = [{ from: users, to, entries: settings }];
 
-  // Only archives are passed on, so each check unpacks sources of its own.
+  // Only archives are passed on, so no check gets sources that a setup has changed.
   if (downloads !== installs) {
     links.push({ from: join(installs, "cargo"), to, entries: [ARCHIVES, "registry/index/*", "git/db/*"] });
   }
+  if (prebuilt) links.push({ from: join(prebuilt, SOURCES), to: join(to, "registry/src"), entries: ["*/*"] });
   const locks = (await Promise.all(projects.map(({ text }) => text("Cargo.lock")))).join("\n");
   const locked = [...locks.matchAll(/^name = "(.+)"\r?\nversion = "(.+)"/gm)];
   const only = new Set(locked.map(([, name, version]) => `${name}-${version}.crate`));
   if (only.size > 0) links.push({ from: users, to, entries: [ARCHIVES], only });
 
   const rustup = { variable: "RUSTUP_HOME", users: env.RUSTUP_HOME || join(home, ".rustup") };
+  // Cargo builds a crate again when its sources lie at another path, so each check sees its own at the same one.
+  const isMounted = process.platform === "linux" && downloads === own && shared !== own;
+  const variables = { CARGO_HOME: isMounted ? join(shared, "cargo") : to, CARGO_INSTALL_ROOT: own };
   return [
-    { env: { CARGO_HOME: to, CARGO_INSTALL_ROOT: own }, links },
+    { env: variables, links, unshared: isMounted ? ["cargo"] : [] },
     downloadedTools(folders, { ...rustup, entries: ["settings.toml", "toolchains/*"] }),
   ];
 }

@@ -41,6 +41,8 @@ export interface CacheFolders {
   downloads: string;
   /** Lasts and is written by checks too, for tools that do their downloading as they test. For a reviewer it is `own`. */
   shared: string;
+  /** The folder of the `Prebuild` that this worktree was given, which is read-only. */
+  prebuilt?: string;
   /** The user's, and so read-only. */
   home: string;
   usersCache: string;
@@ -62,6 +64,20 @@ export interface CachePlan {
   unshared?: string[];
 }
 
+/** A build of a project's dependencies alone. It sees none of the repository's code, so any commit can use it. */
+export interface Prebuild {
+  /** The files that decide what is built, by their paths in the repository. */
+  inputs: Record<string, string>;
+  /** The user's variables that do. */
+  variables: RegExp;
+  /** What stands in for the repository's own code. */
+  stubs: Record<string, string>;
+  /** It starts in the project's folder, and `$built` is the top. */
+  command: string;
+  /** The folders that it may make, of which each check gets a copy. */
+  outputs: string[];
+}
+
 /** What Deskmoot knows of one language's tools. */
 export interface Ecosystem {
   /** The files that make a folder a project. */
@@ -77,6 +93,8 @@ export interface Ecosystem {
   lack?(output: string, project: ProjectFiles, env: NodeJS.ProcessEnv): Promise<Lack | undefined>;
   /** Globs for every file that this setup command reads, where it is certain to read no other. */
   setupInputs?(command: string, project: ProjectFiles): Promise<string[] | undefined>;
+  /** Undefined unless this check would build its dependencies just as it does without the repository's code. */
+  prebuild?(check: string, repository: () => Promise<ProjectFiles>): Promise<Prebuild | undefined>;
   /** Where its tools write inside the sandbox. It is asked for every job, with the worktree's top and its project. */
   caches?(folders: CacheFolders, projects: ProjectFiles[], env: NodeJS.ProcessEnv): Promise<CachePlan[]>;
 }

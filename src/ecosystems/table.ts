@@ -1,7 +1,15 @@
 import { posix } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { cargo } from "./cargo.ts";
-import type { CacheFolders, CachePlan, Ecosystem, Lack, ProjectCommands, ProjectFiles } from "./ecosystem.ts";
+import type {
+  CacheFolders,
+  CachePlan,
+  Ecosystem,
+  Lack,
+  Prebuild,
+  ProjectCommands,
+  ProjectFiles,
+} from "./ecosystem.ts";
 import { go } from "./go.ts";
 import { javascript } from "./javascript.ts";
 import { jvm } from "./jvm.ts";
@@ -122,6 +130,15 @@ export async function setupInputs(command: string, project: ProjectFiles): Promi
 
   const found = await Promise.all(ECOSYSTEMS.map((ecosystem) => ecosystem.setupInputs?.(command, project)));
   return found.find(Boolean);
+}
+
+export async function prebuildFor(
+  check: string,
+  repository: () => Promise<ProjectFiles>,
+): Promise<Prebuild | undefined> {
+  return (await Promise.all(ECOSYSTEMS.map((ecosystem) => ecosystem.prebuild?.(check, repository)))).find(
+    Boolean,
+  );
 }
 
 export async function cachePlans(

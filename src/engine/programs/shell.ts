@@ -90,15 +90,20 @@ export function lostRefusal(folder: string, killed: string): Refusal {
 /** Runs commands that no later runner adopts, in order. Gives the first that fails. */
 export async function runSteps(
   work: Work,
-  purpose: "setup" | "teardown" | "trial",
+  purpose: "setup" | "teardown" | "trial" | "dependencies",
   commands: string[],
   { beforeEach, ...place }: Omit<ShellCommand, "command"> & { beforeEach?(folder: string): void },
 ): Promise<FailedStep | undefined> {
   for (const command of commands) {
-    work.activity(`${purpose}: ${command}`);
+    work.activity(purpose === "dependencies" ? "building the dependencies" : `${purpose}: ${command}`);
     const folder = jobFolder(work.desk, work.job.id, `${purpose}-${randomHex(6)}`);
     beforeEach?.(folder);
-    await startShell(work, folder, { command, ...place }, purpose === "trial" ? "check" : purpose);
+    await startShell(
+      work,
+      folder,
+      { command, ...place },
+      purpose === "setup" || purpose === "teardown" ? purpose : "check",
+    );
 
     const result = await awaitShell(work, folder);
     const isLost = !result || (purpose === "setup" && wasCutShort(result, place.cwd));

@@ -24,6 +24,7 @@ import { type Run, requireSite, type Site } from "../records/run.ts";
 import type { JobContext, Spare, Work } from "../work.ts";
 import { copyFiles, findNamedFiles, withoutSlash } from "./copy.ts";
 import { leaseWorktree, worktreeLockFile } from "./occupancy.ts";
+import { bringPrebuilt } from "./prebuilt.ts";
 import { trackedEdits } from "./prepared.ts";
 import { runTeardown } from "./writer.ts";
 
@@ -124,7 +125,7 @@ export class SpareTree implements Spare {
     const stop = new AbortController();
     const own = work.withSignal(stop.signal);
     const checkedOut = checkOut(own, tree, place).catch(() => undefined);
-    const installed = checkedOut.then((done) => done?.isInput !== undefined && install(own, tree));
+    const installed = checkedOut.then((done) => done?.isInput !== undefined && install(own, tree, place));
     this.preparation = { ...tree, stop, checkedOut, installed: installed.catch(() => false) };
   }
 
@@ -198,12 +199,18 @@ async function checkOut(work: Work, tree: CleanTree, place: BranchPlace): Promis
   return unknown.some(isInput) ? { commit } : { commit, isInput };
 }
 
-async function install(work: Work, { worktree, lease }: CleanTree): Promise<boolean> {
+async function install(
+  work: Work,
+  { worktree, lease }: CleanTree,
+  { checks }: BranchPlace,
+): Promise<boolean> {
   const failed = await runSteps(work, "setup", requireSite(work.run).setup, {
     cwd: worktree,
     holds: [lease],
   });
-  return !failed && (await trackedEdits(worktree)).length === 0;
+  if (failed || (await trackedEdits(worktree)).length > 0) return false;
+  await bringPrebuilt(work, worktree, checks[0] ?? "");
+  return true;
 }
 
 async function advance(work: Work, preparation: Preparation, commit: string): Promise<ReadyTree | undefined> {

@@ -16,6 +16,7 @@ import {
   leaseCleanTree,
   setUp,
 } from "../../engine/workspaces/clean-tree.ts";
+import { bringPrebuilt } from "../../engine/workspaces/prebuilt.ts";
 import { wasKilled } from "../../git/process.ts";
 import { failureToConfine } from "../../process/sandbox/withheld.ts";
 import { processState } from "../../process/state.ts";
@@ -101,6 +102,7 @@ async function runCheck(
         return { ...said, problem: "setup" };
       }
 
+      await bringPrebuilt(work, worktree, command);
       work.activity("");
       work.beginAttempt();
       const place = { cwd: worktree, holds: [lease, slot] };

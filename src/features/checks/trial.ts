@@ -10,6 +10,7 @@ import type { JobResult } from "../../engine/records/job-schema.ts";
 import { requireSite, type Site } from "../../engine/records/run.ts";
 import type { Work } from "../../engine/work.ts";
 import type { CleanTree } from "../../engine/workspaces/clean-tree.ts";
+import { bringPrebuilt } from "../../engine/workspaces/prebuilt.ts";
 import { wasKilled } from "../../git/process.ts";
 import { explainWithheld } from "../../process/sandbox/withheld.ts";
 import { withLock } from "../../store/lock.ts";
@@ -66,6 +67,7 @@ export async function tryChecks(
 
   let red: FailedStep | undefined;
   for (const check of checks) {
+    await bringPrebuilt(work, worktree, check);
     const failed = await runSteps(work, "trial", [check], { cwd: worktree, holds: [lease] });
     const lack = failed && (await lackBehind(failed, project, work.env));
     // Red tests may well mention a withheld variable that they do not need.

@@ -15,6 +15,9 @@ import { tryStat } from "../../store/files.ts";
 import { locateProcesses } from "../table.ts";
 import { type PathRule, rulesFor, type SandboxAccess, type SandboxRequest } from "./rules.ts";
 
+/** In a worktree's Git folder: where the dependencies that it was given were built. */
+export const PREBUILT_NOTE = "deskmoot-prebuilt";
+
 type CacheOwner = Pick<SandboxRequest, "env" | "site">;
 
 /** Holds a folder for each repository, and in that one for each side. */
@@ -28,7 +31,7 @@ export async function cacheAccess(confinee: SandboxRequest): Promise<SandboxAcce
   const root = repositoryCaches(confinee);
   const gitDir = ownGitDir(worktree);
   const folders = foldersOf(confinee, root, gitDir);
-  const { own, installs, downloads, shared } = folders;
+  const { own, installs, downloads, shared, prebuilt } = folders;
 
   const projects = [...new Set(["", site?.folder ?? ""])].map((each) => projectFilesOnDisk(worktree, each));
   const plans = await cachePlans(folders, projects, env);
@@ -41,7 +44,7 @@ export async function cacheAccess(confinee: SandboxRequest): Promise<SandboxAcce
   const pythons = gitDir ? pythonReadPaths(worktree).filter((path) => !checkouts.includes(path)) : [];
   return {
     rules: [
-      ...rulesFor("read", [installs, ...pythons]),
+      ...rulesFor("read", [installs, ...pythons, ...(prebuilt ? [prebuilt] : [])]),
       ...rulesFor("write", [...writable, ...(gitDir ? pythonWritePaths(worktree) : [])]),
       ...mounts,
     ],
@@ -91,6 +94,7 @@ function foldersOf(confinee: SandboxRequest, root: string, gitDir: string | unde
     installs,
     downloads: mayInstall ? installs : own,
     shared: side === "reader" && !mayInstall ? own : ensureFolder(root, `${side}/shared`),
+    prebuilt: gitDir && readGitFile(gitDir, PREBUILT_NOTE),
     home,
     usersCache: process.platform === "darwin" ? join(home, "Library/Caches") : (xdg ?? join(home, ".cache")),
   };
