@@ -19,8 +19,9 @@ type Typical = Cost & { rounds: number };
 
 /** How many times as fast as the rival Deskmoot must be. */
 function targetFor(job: Job, rival: string, size: number): number | undefined {
-  if (job === "list" && size === 10_000) return rival === "Backlog.md" ? 50 : 5;
-  return (job === "view" || job === "edit") && rival === "Backlog.md" ? 8 : undefined;
+  if (rival !== "Backlog.md") return undefined;
+  if (job === "list") return size === 10_000 ? 50 : undefined;
+  return job === "add" ? undefined : 8;
 }
 
 export default async function rivals(bench: Bench): Promise<Row[]> {

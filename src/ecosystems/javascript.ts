@@ -182,7 +182,6 @@ async function setupInputs(command: string, project: ProjectFiles): Promise<stri
   const runsOwnCode = ({ folder, fields, scripts }: Package): boolean =>
     [...scripts.keys()].some((name) => INSTALL_SCRIPT.test(name)) ||
     project.has(posix.join(folder, "binding.gyp")) ||
-    fields.bin !== undefined ||
     Object.hasOwn(Object(fields.directories), "bin");
   if (packages.some(runsOwnCode)) return undefined;
 
@@ -194,9 +193,17 @@ async function setupInputs(command: string, project: ProjectFiles): Promise<stri
   const texts = [...settings, ...(await Promise.all(INSTALL_SETTINGS.map(project.text)))];
   if (texts.some((text) => READS_MORE.test(text))) return undefined;
 
+  // An install links each program that a package names, and makes its file executable.
+  const programs = packages.flatMap(({ folder, fields: { bin = [] } }) =>
+    (typeof bin === "string" ? [bin] : Object.values(Object(bin))).map((path) =>
+      posix.join(folder, String(path)),
+    ),
+  );
+  if (programs.some((path) => /[^\w@./-]/.test(path))) return undefined;
+
   const lockfiles = ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock"];
   const manifests = ["package.json", "package.yaml", "package.json5", ...lockfiles, ...INSTALL_SETTINGS];
-  return [...manifests.map((name) => `**/${name}`), ...INSTALL_CODE, "**/node_modules/**"];
+  return [...manifests.map((name) => `**/${name}`), ...programs, ...INSTALL_CODE, "**/node_modules/**"];
 }
 
 /** The packages whose `build` script must run before the tests, each after those that it needs. */

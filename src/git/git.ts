@@ -148,7 +148,7 @@ export async function gitList(cwd: string, args: string[], options?: GitOptions)
 }
 
 const LONGEST_KEPT_ANSWER = 64 * 1024;
-const keptAnswers = new QuickLRU<string, string>({ maxSize: 64 });
+const keptAnswers = new QuickLRU<string, Promise<string | undefined>>({ maxSize: 64 });
 
 /**
  * For a question whose answer follows from `revisions` alone. A commit's id fixes its files and its history, and a
@@ -160,11 +160,18 @@ export async function askOfCommits<Answer extends string | undefined>(
   args: string[],
   revisions: string[],
 ): Promise<Answer> {
+  if (!revisions.every((each) => OBJECT_ID.test(each))) return ask(cwd, args);
+
   const key = [gitFoldersAround(cwd).common, ...args].join("\0");
-  const answer = (keptAnswers.get(key) as Answer) ?? (await ask(cwd, args));
-  const isLasting = answer !== undefined && revisions.every((each) => OBJECT_ID.test(each));
-  if (isLasting && answer.length <= LONGEST_KEPT_ANSWER) keptAnswers.set(key, answer);
-  return answer;
+  const asked = keptAnswers.get(key) ?? ask(cwd, args);
+  keptAnswers.set(key, asked);
+  let answer: string | undefined;
+  try {
+    answer = await asked;
+  } finally {
+    if (answer === undefined || answer.length > LONGEST_KEPT_ANSWER) keptAnswers.delete(key);
+  }
+  return answer as Answer;
 }
 
 /** `gitList` for `askOfCommits`. */

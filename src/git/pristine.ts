@@ -77,17 +77,32 @@ export async function orderTimes(
   { isRewritten, lock }: { isRewritten(path: string): boolean; lock: Lock },
 ): Promise<void> {
   const paths = files.filter(({ mode }) => mode !== GITLINK_MODE).map(({ path }) => path);
-  let neighbour = paths.find((path) => !isRewritten(path));
-  if (neighbour === undefined || !paths.some(isRewritten)) return;
+  const kept = paths.filter((path) => !isRewritten(path));
+  if (kept.length === 0 || kept.length === paths.length) return;
 
+  const times = new Map<string, number>();
+  const timeOf = (path: string): number =>
+    times.get(path) ?? Math.floor(tryStat(join(worktree, path), lstatSync)?.mtimeMs ?? 0);
+  // Node.js cannot set a time to the nanosecond, so the files of one tick of the clock are set together.
+  const spread = (time: number, from: number, step: number): void => {
+    for (let at = from, path = kept[at]; path && !times.has(path) && timeOf(path) === time; path = kept[at]) {
+      times.set(path, time);
+      at += step;
+    }
+  };
+
+  let passed = 0;
   for (const path of paths) {
-    if (!isRewritten(path)) neighbour = path;
+    if (path === kept[passed]) passed++;
     else {
-      const seconds = (tryStat(join(worktree, neighbour), lstatSync)?.mtimeMs ?? Date.now()) / 1000;
-      // A number of seconds cannot hold every nanosecond, so it leans to the side that keeps the order.
-      const lean = Buffer.compare(Buffer.from(path), Buffer.from(neighbour)) * 2e-6;
-      lutimesSync(join(worktree, path), seconds + lean, seconds + lean);
+      const before = Math.max(0, passed - 1);
+      const time = timeOf(kept[before] ?? "");
+      times.set(path, time);
+      spread(time, before, -1);
+      spread(time, before + 1, 1);
     }
   }
+  for (const [path, time] of times)
+    lutimesSync(join(worktree, path), (time + 0.5) / 1000, (time + 0.5) / 1000);
   await git(worktree, ["update-index", "-q", "--refresh"], { lock });
 }

@@ -1,10 +1,16 @@
 import { execFileSync } from "node:child_process";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { canConfine } from "../process/sandbox/modes.ts";
 import { installed, shopWith } from "./shop.ts";
 
 const toolsNamed = (...names) => Object.fromEntries(names.map((name) => [name, installed(name)]));
 const said = (program, ...args) => execFileSync(program, args, { encoding: "utf8" }).trim();
+
+function rustTools() {
+  const bin = join(said("rustc", "--print", "sysroot"), "bin");
+  return { cargo: join(bin, "cargo"), rustc: join(bin, "rustc"), rustdoc: join(bin, "rustdoc") };
+}
 
 /** An empty cache has Go compile its standard library, which these settings make much cheaper. */
 const QUICK_GO = { GOGC: "800", GOFLAGS: "-vet=off '-gcflags=all=-N -l -dwarf=false' -ldflags=-w" };
@@ -36,16 +42,45 @@ test.skipIf(!installed("cargo"))(
       "crates/rates/Cargo.toml": crate("rates"),
       "crates/rates/src/lib.rs": "#[test]\nfn rate() { assert_eq!(41, 6 * 7); }\n",
     };
-    const bin = join(said("rustc", "--print", "sysroot"), "bin");
-    const tools = { cargo: join(bin, "cargo"), rustc: join(bin, "rustc"), rustdoc: join(bin, "rustdoc") };
     const env = {};
-    const shop = shopWith(files, { ...tools, ...toolsNamed("cc", "ld") }, env);
+    const shop = shopWith(files, { ...rustTools(), ...toolsNamed("cc", "ld") }, env);
     env.CARGO_TARGET_DIR = join(shop.home, "shared");
 
     await shop.landsOnlyTheFix("crates/rates/src/lib.rs");
     const given = await shop.deliver("date > notes.md", "crates/rates", "--check", "cargo test");
     expect(given).toMatchObject({ outcome: "ready" });
     expect([shop.exists("home/shared"), shop.repo.exists("Cargo.lock")]).toEqual([false, false]);
+  },
+  180_000,
+);
+
+test.skipIf(!installed("cargo") || !canConfine || process.platform !== "linux")(
+  "Cargo: dependencies are built once, and neither a stub nor what a check does to them counts",
+  async () => {
+    const crate = (name) => `[package]\nname = "${name}"\nversion = "0.1.0"\n[lib]\ndoctest = false\n`;
+    const shop = shopWith({ ".gitignore": "target\n" }, { ...rustTools(), ...toolsNamed("cc", "ld") });
+    const rates = shop.repository(
+      {
+        "Cargo.toml": crate("rates"),
+        "src/lib.rs": "pub const RATE: u32 = 42;\n",
+        "build.rs": `fn main() {
+          let mut log = std::fs::OpenOptions::new().create(true).append(true).open("${shop.root}/builds").unwrap();
+          std::io::Write::write_all(&mut log, b"built\\n").unwrap();
+        }`,
+      },
+      { name: "rates" },
+    );
+    shop.repo.commit({
+      "Cargo.toml": `${crate("shop")}[dependencies]\nrates = { git = "file://${rates.path}" }\n`,
+      "src/lib.rs": `extern crate rates;
+        #[test] fn rate() {
+          for entry in std::fs::read_dir("target/debug/deps").unwrap() { std::fs::write(entry.unwrap().path(), "").ok(); }
+          assert_eq!(41, rates::RATE);
+        }`,
+    });
+
+    await shop.landsOnlyTheFix("src/lib.rs");
+    expect(shop.read("builds")).toBe("built\n");
   },
   180_000,
 );

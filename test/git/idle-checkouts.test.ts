@@ -72,7 +72,7 @@ test("a used checkout becomes the same as a new one, whatever was done in it", a
     .git("ls-files")
     .split("\n")
     .map((file) => lstatSync(join(path, file)).mtimeMs);
-  const isBehind = (time, index) => time < times[index - 1] - 0.01;
+  const isBehind = (time, index) => time < times[index - 1];
   expect(times.filter(isBehind)).toEqual([]);
 });
 

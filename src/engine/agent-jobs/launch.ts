@@ -53,7 +53,7 @@ export async function launchAgent(
   const hasSeenImages = needsOnlyWords(work, next);
   const [prompt] = await Promise.all([
     composePrompt(work, next, adapter, assignment, words),
-    rememberCheckout(work, workspace.cwd),
+    rememberCheckout(work),
   ]);
 
   const isInWorktree = work.job.place !== undefined && work.job.place.kind !== "folder";
@@ -132,11 +132,11 @@ function noteFile({ desk, job }: Work): string {
 }
 
 /** Without a sandbox, an agent can write to the user's checkout by its absolute path. We can only tell of that. */
-async function rememberCheckout(work: Work, cwd: string): Promise<void> {
+export async function rememberCheckout(work: Work): Promise<void> {
   const checkout = work.run.site?.checkout;
   if (!checkout || !existsSync(checkout) || existsSync(noteFile(work))) return;
   const isConfined = readGrants({ desk: work.desk, env: work.env, project: work.run.project }) !== undefined;
-  if (isConfined && !isWithin(realPath(checkout), realPath(cwd))) return;
+  if (isConfined && work.job.place?.kind !== "folder") return;
   createWhole(noteFile(work), JSON.stringify(await checkoutFingerprint(checkout)));
 }
 

@@ -19,6 +19,15 @@ test("each check has a tree of its own, which is torn down and removed", async (
   expect(worktreesOf(shop).filter((line) => line.includes("/.run-"))).toEqual([]);
 });
 
+test("a file that the driver changed is no newer in the check than those after it, as in a clone", async () => {
+  const shop = scriptedShop({ files: { "parser.c": "", "parser.y": "", "z.out": "" } });
+  shop.next("coder", "sleep 0.3; echo rule > parser.y");
+  const check = ["--check", "test ! parser.y -nt z.out"];
+  expect(await shop.json(["run", "Add a rule", ...check, "--rounds", "1"])).toMatchObject({
+    outcome: "ready",
+  });
+});
+
 test("neither a link into the checkout nor a folder above the worktrees makes a check pass", async () => {
   const shop = scriptedShop({ files: { ".gitignore": "node_modules\n.trees\n" } });
   shop.write({ "shop/node_modules/dep/index.js": "" });
