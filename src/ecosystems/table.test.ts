@@ -125,13 +125,16 @@ test("an install's inputs are given only where it runs and reads nothing else of
   expect(await inputs({})).toEqual(
     expect.arrayContaining(["**/package.json", "**/.npmrc", "**/binding.gyp"]),
   );
+  expect(
+    await inputs({ "package.json": '{"workspaces":["a"]}', "a/package.json": '{"bin":"cli.js"}' }),
+  ).toContain("a/cli.js");
   expect(await inputs({}, "npm ci && npm run build")).toBeUndefined();
 
   for (const files of [
     { "package.json": '{"scripts":{"prepare":"tsc"}}' },
     { "package.json": '{"dependencies":{"a":"file:vendor/a"}}' },
     { "package.json": '{"dependencies":{"a":"./a"}}' },
-    { "package.json": '{"workspaces":["a"]}', "a/package.json": '{"bin":"cli.js"}' },
+    { "package.json": '{"workspaces":["a"]}', "a/package.json": '{"directories":{"bin":"tools"}}' },
     { "binding.gyp": "" },
     { ".npmrc": "node-options=--require=hook" },
   ]) {

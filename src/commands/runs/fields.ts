@@ -25,7 +25,7 @@ export const policyFields = {
   timeout: field.duration("The limit for one attempt of an agent or a check; 30m by default"),
   base: field.text("The target branch; by default the one that is checked out", { placeholder: "BRANCH" }),
   pr: field.flag("Push the work and open a pull request; --merge then merges it on GitHub"),
-  autonomy: field.choice("With full, the driver may run anything, unsandboxed", ["edit", "full"]),
+  autonomy: field.choice("With full, lift the agent's own limits on commands", ["edit", "full"]),
 };
 
 export const attachField = field.list(

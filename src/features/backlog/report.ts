@@ -62,9 +62,7 @@ export function reportBacklog(
     const [task, child] = [byId.get(id), childOf.get(id)];
     if (!task) return [];
     if (!child)
-      return isLive(task)
-        ? (earlierEnd(desk, task, reportRun) ?? unbegunRow(desk, task, byId, jobOf.get(id)))
-        : [];
+      return isLive(task) ? (earlierEnd(desk, task, reportRun) ?? unbegunRow(desk, task, byId, jobOf)) : [];
 
     // A person may have taken a stopped task further since, and a cancel may have come just after a landing.
     const report = reportRun(desk, lastRunOf(desk, task) ?? child);
@@ -89,7 +87,7 @@ export function reportIdle(
   const byId = new Map(tasks.map((task) => [task.id, task]));
   return tasks
     .filter(isLive)
-    .map((task) => earlierEnd(desk, task, reportRun) ?? unbegunRow(desk, task, byId))
+    .map((task) => earlierEnd(desk, task, reportRun) ?? unbegunRow(desk, task, byId, new Map()))
     .map((row) => (merge ? stillToLand(row) : row));
 }
 
@@ -110,7 +108,13 @@ function earlierEnd(desk: Store, task: TaskRow, reportRun: ReportRun): TaskRepor
   return { ...unbegun(task), ...reportRun(desk, run), task: task.id, title: task.title };
 }
 
-function unbegunRow(desk: Store, task: TaskRow, byId: Map<string, TaskRow>, job?: Job): TaskReport {
+function unbegunRow(
+  desk: Store,
+  task: TaskRow,
+  byId: Map<string, TaskRow>,
+  jobOf: Map<string, Job>,
+): TaskReport {
+  const job = jobOf.get(task.id);
   const failure = job && !isOverBound(job) ? job.failure : undefined;
   const hold = lastRun(desk, task) ?? leftAlone(task) ?? dependencies(task, byId);
   const refusal = failure && { reason: failure.message, hint: failure.hint };
@@ -118,7 +122,7 @@ function unbegunRow(desk: Store, task: TaskRow, byId: Map<string, TaskRow>, job?
   return {
     ...unbegun(task),
     outcome: failure && failure.kind !== HELD && !hold ? "failed" : "waiting",
-    ...(hold ?? refusal ?? { reason: whyNotBegun(job) }),
+    ...(hold ?? refusal ?? { reason: whyNotBegun(job, jobOf.size > 0) }),
   };
 }
 
@@ -148,9 +152,9 @@ function dependencies(task: TaskRow, byId: Map<string, TaskRow>): TaskHold | und
   return named.length > 0 ? { reason: `Waits for ${named.join(", ")}.` } : undefined;
 }
 
-function whyNotBegun(job: Job | undefined): string {
-  if (!job) return "It became ready after the backlog began.";
-  if (!isOver(job)) return "Its turn has not come.";
+function whyNotBegun(job: Job | undefined, hasBegun: boolean): string {
+  if (!job && hasBegun) return "It became ready after the backlog began.";
+  if (!job || !isOver(job)) return "Its turn has not come.";
   if (isOverBound(job)) return "--max-cost was reached before its turn.";
   return job.state === "cancelled" ? "Cancelled before its turn." : "A task before it did not land.";
 }

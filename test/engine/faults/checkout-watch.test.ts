@@ -15,6 +15,7 @@ test("the records of a Desk inside the checkout are no stray edits, though a lin
   const notices = [];
   const work = {
     desk: new Store(join(link, "desk")),
+    env: { DESKMOOT_SANDBOX: "off" },
     run: { site: { checkout, worktrees: join(link, "worktrees") } },
     job: { id: "run-1.implement", agent: "driver" },
     notice: (text) => notices.push(text),
