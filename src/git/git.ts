@@ -64,6 +64,8 @@ const FIXED_SETTINGS = [
   "color.ui=false",
   "core.quotePath=false",
   "core.fsmonitor=false",
+  // Before Git 2.42, the user's `true` would outrank GIT_NO_REPLACE_OBJECTS.
+  "core.useReplaceRefs=false",
   "diff.suppressBlankEmpty=false",
   "log.showSignature=false",
   "submodule.recurse=false",
@@ -75,6 +77,8 @@ const FIXED_SETTINGS = [
 
 const FIXED_VARIABLES = {
   GIT_OPTIONAL_LOCKS: "0",
+  // A clone gets no replace refs, so a commit's id alone must fix its files and its history.
+  GIT_NO_REPLACE_OBJECTS: "1",
   GIT_TERMINAL_PROMPT: "0",
   GIT_ASKPASS: "",
   GIT_EDITOR: ":",

@@ -1,5 +1,6 @@
 import {
   cpSync,
+  existsSync,
   lstatSync,
   mkdirSync,
   readFileSync,
@@ -15,10 +16,11 @@ import { digest, randomHex } from "../base/names.ts";
 import { unlessSystemError } from "../base/refusal.ts";
 import { namesIn, removeLargeTree, tryRead, tryStat } from "../store/files.ts";
 import type { Lock } from "../store/lock.ts";
-import { git, gitList, readGitConfig } from "./git.ts";
-import { describeFolder, orderTimes, type Seal, scrub } from "./pristine.ts";
+import { git, gitList, isOn, readGitConfig } from "./git.ts";
+import { CHECKOUT_SETTINGS, describeFolder, orderTimes, type Seal, scrub } from "./pristine.ts";
 import type { WorktreeRegistration } from "./registrations.ts";
 import { commonDir, filesOfCommit, resolveCommit } from "./repository.ts";
+import { clockLead, isClockSteady, isHeldOpen, stampsEveryChange } from "./seal.ts";
 import { treeChangesBetween } from "./trees.ts";
 
 // Writing and deleting the files of a large repository is most of a run's cost. So those of a worktree that is
@@ -36,6 +38,9 @@ interface Origin extends Seal {
   commit: string;
   /** A digest of all else that decides what Git writes. */
   conditions: string;
+  clockLead: number;
+  /** What a filter writes can depend on anything, and may be a decrypted secret. So these are never kept. */
+  filtered: string[];
 }
 
 /** A run has this many worktrees at once, with its experiments. */
@@ -48,17 +53,6 @@ const SEALED = "deskmoot-sealed";
 const ORIGIN = "origin.json";
 const IDLE_NAME = /^idle-/;
 
-const CHECKOUT_SETTINGS = [
-  // A sparse checkout is the user's view; agents and checks need every file.
-  "core.sparseCheckout=false",
-  // The index must stand alone, and be compared with the files in every way.
-  "core.splitIndex=false",
-  "core.untrackedCache=false",
-  "core.ignoreStat=false",
-  "core.checkStat=default",
-  "core.trustCtime=true",
-];
-
 const CONVERSIONS = "^(core\\.(autocrlf|eol|symlinks|filemode|ignorecase|attributesfile)|filter\\..*)$";
 
 /** Gives an empty worktree the files of its HEAD. The caller holds `busy`, and removes the worktree if this fails. */
@@ -68,7 +62,7 @@ export async function writeFiles(
   idle?: IdleCheckouts,
 ): Promise<void> {
   const { path, gitDir } = worktree;
-  const commit = idle && (await resolveCommit(path, "HEAD"));
+  const commit = idle && stampsEveryChange(path) && (await resolveCommit(path, "HEAD"));
   const reused = commit && (await takeIdle(worktree, commit, idle.folder));
 
   await git(path, ["read-tree", "--reset", "-u", "HEAD"], { lock: busy, config: CHECKOUT_SETTINGS });
@@ -79,7 +73,18 @@ export async function writeFiles(
       lock: busy,
     });
   }
-  if (statSync(join(gitDir, "index")).size >= SMALLEST_INDEX_BYTES) await seal(worktree, commit);
+  const isLarge = statSync(join(gitDir, "index")).size >= SMALLEST_INDEX_BYTES;
+  if (isLarge && !(await hasClashingNames(path, commit))) await seal(worktree, commit);
+}
+
+/** Where case is ignored, `README` and `readme` are one file, which holds whichever Git wrote last. */
+async function hasClashingNames(worktree: string, commit: string): Promise<boolean> {
+  if (!isOn((await readGitConfig(worktree, "^core\\.ignorecase$")).at(-1)?.[1])) return false;
+
+  const paths = new Set((await filesOfCommit(worktree, commit)).map(({ path }) => path));
+  // The loop also meets what it adds, and so every folder.
+  for (const path of paths) paths.add(dirname(path));
+  return new Set(Array.from(paths, (path) => path.normalize().toLowerCase())).size < paths.size;
 }
 
 async function seal({ path, gitDir }: WorktreeRegistration, commit: string): Promise<void> {
@@ -89,6 +94,8 @@ async function seal({ path, gitDir }: WorktreeRegistration, commit: string): Pro
   const origin: Origin = {
     commit,
     conditions: await conditionsOf(path),
+    clockLead: clockLead(),
+    filtered: await filteredFiles(path),
     time: statSync(link).ctimeMs,
     folder: describeFolder(path),
   };
@@ -110,11 +117,17 @@ async function conditionsOf(worktree: string): Promise<string> {
   return digest(JSON.stringify([settings, attributes.map(tryRead), describeFolder(worktree)]), 16);
 }
 
-/** Undefined for a checkout from before the machine last started, since a power cut may have damaged its files. */
+/**
+ * Undefined for a checkout that cannot be trusted: one from before the machine last started, which a power cut may
+ * have damaged, one from before the clock was set back, or one that has lost its index.
+ */
 function originIn(folder: string): Origin | undefined {
   const text = tryRead(join(folder, ORIGIN));
   const isCurrent = (tryStat(join(folder, ORIGIN))?.mtimeMs ?? 0) > Date.now() - uptime() * 1000;
-  return text && isCurrent ? (JSON.parse(text) as Origin) : undefined;
+  if (!text || !isCurrent || !existsSync(join(folder, "index"))) return undefined;
+
+  const origin = JSON.parse(text) as Origin;
+  return isClockSteady(origin.clockLead) ? origin : undefined;
 }
 
 /** The newest first. */
@@ -142,16 +155,22 @@ async function takeIdle(
       origin.commit === commit
         ? []
         : await treeChangesBetween(path, origin.commit, commit).catch(() => undefined);
-    if (!changes || changes.some((change) => basename(change.path) === ".gitattributes")) continue;
+    if (!changes || changes.some((change) => needsNewCheckout(change.path))) continue;
+    if (changes.length > 0 && (await hasClashingNames(path, commit))) return undefined;
     if (!moveIn(checkout, worktree)) continue;
 
     const reused = await scrub(path, await filesOfCommit(path, commit));
-    for (const stale of [...changes.map((change) => change.path), ...(await filteredFiles(path))]) {
-      if (reused.delete(stale)) rmSync(join(path, stale));
+    for (const change of changes) {
+      if (reused.delete(change.path)) rmSync(join(path, change.path));
     }
     return reused;
   }
   return undefined;
+}
+
+/** Attributes decide how other files are written, and a name that is not UTF-8 has no spelling here. */
+function needsNewCheckout(changed: string): boolean {
+  return basename(changed).toLowerCase() === ".gitattributes" || changed.includes("\uFFFD");
 }
 
 /** False if another worktree was quicker, or lies on another filesystem. */
@@ -171,7 +190,6 @@ function moveIn(checkout: string, { path, gitDir }: WorktreeRegistration): boole
   return hasMoved === true;
 }
 
-/** What a filter such as Git LFS writes can depend on anything, so these files are always written anew. */
 async function filteredFiles(worktree: string): Promise<string[]> {
   if ((await readGitConfig(worktree, "^filter\\.")).length === 0) return [];
   return gitList(worktree, ["ls-files", "-z", "--", ":(exclude,attr:!filter)"]);
@@ -189,14 +207,16 @@ async function keepIdle(
   { folder, isInUse }: IdleCheckouts,
 ): Promise<void> {
   const origin = originIn(join(gitDir, SEALED));
-  if (!origin || !lstatSync(path).isDirectory() || isInUse(path)) return;
+  if (!origin || !lstatSync(path).isDirectory() || isInUse(path) || isHeldOpen(path, origin.time)) return;
 
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   if (statSync(folder).dev !== statSync(path).dev) return;
   // `gc` clears the caches of a repository by the time of their folder.
   utimesSync(dirname(folder), new Date(), new Date());
 
-  await scrub(path, await filesOfCommit(gitDir, origin.commit), origin);
+  const filtered = new Set(origin.filtered);
+  const files = (await filesOfCommit(gitDir, origin.commit)).filter((file) => !filtered.has(file.path));
+  await scrub(path, files, origin);
   await removeLargeTree(join(path, ".git"));
   cpSync(join(gitDir, SEALED), join(path, ".git"), { recursive: true, preserveTimestamps: true });
   renameSync(path, join(folder, `idle-${Date.now()}-${randomHex(8)}`));

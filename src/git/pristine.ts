@@ -10,6 +10,18 @@ import { GITLINK_MODE } from "./submodules.ts";
 // Making a used checkout the same as a new one. `git clean` and `git reset` are not enough: they leave pipes, inner
 // `.git` folders and odd modes, and can miss an edit that kept a file's size and time.
 
+/** For each call that writes the index of a new checkout. */
+export const CHECKOUT_SETTINGS = [
+  // A sparse checkout is the user's view; agents and checks need every file.
+  "core.sparseCheckout=false",
+  // The index must stand alone, and be compared with the files in every way.
+  "core.splitIndex=false",
+  "core.untrackedCache=false",
+  "core.ignoreStat=false",
+  "core.checkStat=default",
+  "core.trustCtime=true",
+];
+
 /** How a checkout was when it was whole. */
 export interface Seal {
   /** The system stamps every change to a file with a `ctime` from this on, and no program can set that back. */
@@ -104,5 +116,5 @@ export async function orderTimes(
   }
   for (const [path, time] of times)
     lutimesSync(join(worktree, path), (time + 0.5) / 1000, (time + 0.5) / 1000);
-  await git(worktree, ["update-index", "-q", "--refresh"], { lock });
+  await git(worktree, ["update-index", "-q", "--refresh"], { lock, config: CHECKOUT_SETTINGS });
 }
