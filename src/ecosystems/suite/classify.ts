@@ -36,7 +36,8 @@ function describeChange(differences: Difference[]): SuiteChange {
   const hasNewData = tests.some(({ path, code }) => code && !isCode(path));
   const oldCases = [...tests, ...inline].flatMap(({ before }) => before);
   const newCases = [...tests, ...inline].flatMap(({ after }) => after);
-  const { phrases, isUnreplaced } = findWeakening(oldCases, newCases, hasNewData);
+  const remaining = new Set(files.filter(({ code }) => code).map(({ path }) => path));
+  const { phrases, isUnreplaced } = findWeakening(oldCases, newCases, { hasNewData, remaining });
 
   // Of a file whose tests are not recognised, all that is known is that it is gone.
   const kept = new Set(tests.map(({ code }) => code?.id));

@@ -16,7 +16,11 @@ const FILES = {
 };
 
 const casesOf = (path, text) => (isTestPath(path) ? casesOfTestFile : casesOfSourceFile)(path, text);
-const compare = (path, text) => findWeakening(casesOf(path, FILES[path]), casesOf(path, text), false);
+const compare = (path, text) =>
+  findWeakening(casesOf(path, FILES[path]), casesOf(path, text), {
+    hasNewData: false,
+    remaining: new Set([path]),
+  });
 
 test.each([
   ["a.test.js", "describe(", "describe.skip(", '"adds" is skipped, "pays" is skipped'],
@@ -33,6 +37,7 @@ test.each([
   ["a_test.go", "t.Fatal", "t.Log", '"TestAdds" no longer asserts anything'],
   ["CartTest.java", "@Test", "@Test\n  @Disabled", '"adds" is skipped'],
   ["test.sh", /^/, "exit 0\n", "test.sh is skipped"],
+  ["test.sh", /.*/, "true", "test.sh no longer holds its test"],
   ["src/lib.rs", "```", "```ignore", '"the example of sum" is skipped'],
   ["src/lib.rs", "#[test]", "#[test] #[should_panic]", '"adds" is skipped'],
   ["src/lib.rs", "#[test]", "", '"adds" was removed'],
@@ -58,6 +63,12 @@ test.each([
   ["src/lib.rs", "{ 3 }", "{ 1 + 2 }"],
 ])("nothing is lost in %s when %s becomes %j", (path, old, replacement) => {
   expect(compare(path, FILES[path].replace(old, replacement))).toEqual({ phrases: [], isUnreplaced: false });
+});
+
+test("a file that is one test as a whole is called removed only if it is gone", () => {
+  const before = casesOf("test.sh", FILES["test.sh"]);
+  const { phrases } = findWeakening(before, [], { hasNewData: false, remaining: new Set() });
+  expect(phrases).toEqual(["test.sh was removed"]);
 });
 
 test("a new test makes up for one that was removed, but not for one that was skipped", () => {

@@ -20,8 +20,19 @@ const IDENTITIES: ((test: TestCase) => string)[] = [
 
 const LONGEST_NAME = 80;
 
-/** Compares the tests of all changed files. `hasNewData` says that a fixture or a snapshot was added or edited. */
-export function findWeakening(before: TestCase[], after: TestCase[], hasNewData: boolean): Weakening {
+interface Surroundings {
+  /** Whether a fixture or a snapshot was added or edited. */
+  hasNewData: boolean;
+  /** The changed files that still exist. */
+  remaining: Set<string>;
+}
+
+/** Compares the tests of all changed files. */
+export function findWeakening(
+  before: TestCase[],
+  after: TestCase[],
+  { hasNewData, remaining }: Surroundings,
+): Weakening {
   const { pairs, removed, added } = pairUp(before, after);
   const skipped = pairs.filter(([old, now]) => now.skips > old.skips);
   const reduced = pairs.filter(
@@ -35,7 +46,10 @@ export function findWeakening(before: TestCase[], after: TestCase[], hasNewData:
       const lost = plural(old.assertions.length - now.assertions.length, "assertion");
       return `${subject(old)} ${now.assertions.length === 0 ? "no longer asserts anything" : `lost ${lost}`}`;
     }),
-    ...removed.map((old) => `${subject(old)} was removed`),
+    ...removed.map((old) => {
+      const isOverwritten = old.name === "" && remaining.has(old.path);
+      return `${subject(old)} ${isOverwritten ? "no longer holds its test" : "was removed"}`;
+    }),
   ];
 
   // A file whose last test is gone may still hold that test's assertions.
