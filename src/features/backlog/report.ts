@@ -1,5 +1,6 @@
 import { waitingFor } from "../../desk/tasks/dependencies.ts";
-import { isLive, listTasks, type TaskRow } from "../../desk/tasks/task.ts";
+import { freshRevert } from "../../desk/tasks/reverts.ts";
+import { isLive, listTasks, type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import { findChildRun, isOver, readJobs } from "../../engine/records/job.ts";
 import { type Job, jobsOf } from "../../engine/records/job-schema.ts";
 import type { Run } from "../../engine/records/run.ts";
@@ -137,6 +138,10 @@ function lastRun(desk: Store, task: TaskRow): TaskHold | undefined {
 
   const state = runState(desk, run);
   if (state === "running" || state === "elsewhere") return { reason: `Run ${run.id} has it in hand.` };
+  // The run that landed it has ended, and resuming that would only say "merged" again.
+  if (freshRevert(task) && !task.discarded) {
+    return { reason: "It was reverted.", hint: `deskmoot run --task ${taskName(task)}` };
+  }
   return {
     reason: `Its earlier run ended as ${state}. ${run.end?.reason ?? ""}`.trim(),
     hint: run.end?.hint ?? `deskmoot resume ${run.id}`,

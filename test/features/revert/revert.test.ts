@@ -56,6 +56,13 @@ test("a reverted task goes on from its work, lands whole again, and can be rever
   expect(await shop.land({ project: "shop", task: "ready" })).toMatchObject(refused("dependency-reverted"));
   expect(await shop.revert(run)).toMatchObject(refused("not-landed"));
   expect((await shop.cli("status")).stdout).toContain(`deskmoot run --task shop/${run.task}`);
+  expect((await shop.cli(["run", "--ready", "--merge", ...CHECK, "--json"])).json).toContainEqual(
+    expect.objectContaining({
+      task: run.task,
+      reason: "It was reverted.",
+      hint: `deskmoot run --task shop/${run.task}`,
+    }),
+  );
 
   // The second landing is a squash.
   shop.amend("shop/project.yaml", { merge: "squash" });
