@@ -19,7 +19,8 @@ export default defineCommand({
   },
   examples: ["deskmoot events --repo shop", "deskmoot events --follow --workflow team/release-42"],
   details:
-    "What happened to runs and jobs, and the journal's notes, oldest first. With --json, one event a line.",
+    "It prints the events of runs and jobs and the notes of workflows, oldest first. With --json, each " +
+    "event is one line.",
 
   async *stream({ follow, repo, workflow }, context): AsyncIterable<DeskEvent> {
     const desk = await context.desk({ orEmpty: true });
@@ -44,7 +45,7 @@ export default defineCommand({
 async function requireProjectName(desk: Store, repo: string, cwd: string): Promise<string> {
   const project = await projectName(desk, repo, cwd);
   if (project) return project;
-  throw new Refusal("not-found", `The repository at ${repo} is no project yet, so it has no events.`, {
+  throw new Refusal("not-found", `The repository at ${repo} is not a project yet, so it has no events.`, {
     hint: "deskmoot project list",
   });
 }

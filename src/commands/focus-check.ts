@@ -21,7 +21,9 @@ export default defineCommand({
     action: field.longText("What you are about to do", { required: true, maxBytes: 64 * 1024 }),
   },
   details:
-    "Jev answers REQUIRED, USEFUL_BUT_NOT_REQUIRED or SPECULATIVE from the task's title, body and criteria. With no TypeSafe key the weakest agent judges. The answer is advice, and changes no task.",
+    "Jev, a service of TypeSafe, reads the task's title, body and criteria, and answers REQUIRED, " +
+    "USEFUL_BUT_NOT_REQUIRED or SPECULATIVE. If you have no TypeSafe key, the weakest agent judges " +
+    "instead. The answer is advice, and changes no task.",
   examples: ['deskmoot focus-check shop retry-bug --action "Add a plugin system for backoff rules"'],
 
   async run({ task: { project, id }, action }, context) {

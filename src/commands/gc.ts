@@ -8,14 +8,16 @@ export default defineCommand({
   input: {
     dryRun: field.flag("Say what would go and what stays, with its size and the reason; remove nothing"),
     olderThan: field.duration(
-      "The age from which the logs of ended runs, unused attachments and package caches go",
+      "Remove the logs of ended runs, unused attachments and package caches once they are this old",
       {
         default: "7d",
       },
     ),
   },
   details:
-    "Clears the worktrees and branches of landed work, throwaway worktrees that a kill or an earlier clone left, old logs, and unused package caches and lock files, in every project. What is unmerged, uncommitted or in use stays, and so do all records.",
+    "In every project, it removes the worktrees and branches of landed work, the temporary worktrees " +
+    "that a killed run or an earlier clone left behind, old logs, and unused package caches and lock " +
+    "files. It keeps whatever is unmerged, uncommitted or in use, and all records.",
   examples: ["deskmoot gc --dry-run", "deskmoot gc --older-than 1d"],
   async run({ dryRun, olderThan }, context): Promise<Swept[]> {
     const { env, signal, warn, registry } = context;

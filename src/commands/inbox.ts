@@ -36,10 +36,10 @@ export default defineCommand({
   },
   examples: ["deskmoot inbox driver.cart@shop", "deskmoot inbox --wait --timeout 10m"],
   details:
-    "Prints pending mail, oldest first, and takes it off the queue only once it is written out. " +
-    "A seat that looks into another's inbox leaves the mail pending. With --json, it prints one array. " +
-    "Its items are {thread, message, inbox}. One call prints about 16 MB at most. A broken message is " +
-    "named, and stays pending until you correct or delete it.",
+    "It prints the mail that is pending, oldest first. A message stops being pending once it has been " +
+    "printed, unless one seat is looking into another's inbox. With --json, it prints one array of " +
+    "{thread, message, inbox}. One call prints about 16 MB at most. A broken message is named, and " +
+    "stays pending until you correct or delete it.",
 
   // A stream, because only a stream goes on after its output has been written.
   async *stream({ wait, timeout, peek, rescan, ...input }, context): AsyncIterable<Row[]> {
@@ -50,6 +50,7 @@ export default defineCommand({
     const address = actingAs(desk, input.address ?? own ?? OPERATOR, context);
     roleOf(desk, address);
 
+    const isImplied = input.address === undefined && own === undefined;
     const isGuest = own !== undefined && resolveAddress(desk, own) !== address;
     if (isGuest && !peek) context.note(`You are ${own}, so the mail of ${address} stays pending.`);
 
@@ -61,7 +62,11 @@ export default defineCommand({
       for (let force = rescan; ; force = false) {
         catchUp(reading, force);
         if (yield* peek || isGuest ? show(reading) : take(reading)) return;
-        if (!watch) return yield [];
+        if (!watch) {
+          if (isImplied)
+            context.note(`This is the inbox of ${OPERATOR}. To read a seat's mail, give its address.`);
+          return yield [];
+        }
 
         const left = giveUpAt - process.uptime() * 1000;
         if (left <= 0) throw noMail(address);

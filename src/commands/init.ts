@@ -19,7 +19,9 @@ export default defineCommand({
     git: field.flag("Make the Desk a Git repository, which keeps its history"),
   },
   examples: ["deskmoot init", "deskmoot init ~/desks/team --git"],
-  details: "It is safe to repeat: a Desk that exists keeps all it has, and gains the agents installed since.",
+  details:
+    "A Desk is the folder where Deskmoot keeps its tasks, runs and settings. You can safely repeat this " +
+    "command: a Desk that exists keeps all it has, and gains the agents that you have installed since.",
 
   async run({ folder, git }, context) {
     const root = chooseRoot(folder, context);
@@ -31,7 +33,9 @@ export default defineCommand({
     if (git) await startHistory(root, { commit: !holdsOtherFiles });
 
     if (agents.length === 0) {
-      context.warn("Found no agent on PATH. Install one and repeat this, or name yours in models.yaml.");
+      context.warn(
+        "Found no agent on PATH. Install one and repeat this command. To use a program of your own, see deskmoot doctor.",
+      );
     }
     if (locateDesk({ cwd: context.cwd, env: context.env }).root !== root) {
       context.note("To use this Desk, work inside it, pass --root, or set ATDD_WORKFLOW_ROOT.");

@@ -11,18 +11,24 @@ export default defineCommand({
   input: {
     seat: field.positional("The seat's address"),
     wait: field.flag("If the pane cannot take the notice now, keep trying"),
-    again: field.flag("Forget earlier notices, and with them the bound on a thread's wakes"),
+    again: field.flag("Announce the mail again, even if its thread has used up its limit of wakes"),
   },
   examples: ["deskmoot notify driver.cart@shop", "deskmoot notify driver.cart@shop --again"],
-  details: "Every post does this by itself, in the background. Exits 1 if a notice still waits.",
+  details:
+    "Deskmoot does this in the background after every post, so you seldom need to. It exits 1 if a " +
+    "notice could not be delivered yet.",
 
   async run({ seat, wait, again }, context) {
     const desk = await context.desk();
     const address = resolveAddress(desk, seat);
     if (!wakesByHost(readSeat(desk, address))) {
-      throw new Refusal("no-host-wake", `${address} has no pane, wakes natively or is retired.`, {
-        hint: `In its pane: deskmoot attach ${address} --wake host`,
-      });
+      throw new Refusal(
+        "no-host-wake",
+        `${address} gets no notices: it has no pane, watches for mail itself, or is retired.`,
+        {
+          hint: `In its pane: deskmoot attach ${address} --wake host`,
+        },
+      );
     }
 
     if (again) forgetNotices(desk, address);

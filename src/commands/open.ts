@@ -7,10 +7,10 @@ import { field } from "./call/fields.ts";
 export default defineCommand({
   input: { address: field.positional("The seat") },
   details:
-    "The seat, its open tasks with their briefs, its checkpoint and handover, the mail that it has not " +
-    "answered, and the command to run next. It changes nothing, and marks no mail as read. " +
-    "That command is a step on a task if there is one, else reading mail, posting a result, unblocking a " +
-    "task or waiting.",
+    "It shows the seat, its open tasks with their briefs, its checkpoint and handover, the mail that it " +
+    "has not answered, and the command to run next. That command is a step on a task if there is one. " +
+    "Otherwise it reads mail, posts a result, unblocks a task or waits. Opening a seat changes nothing, " +
+    "and marks no mail as read.",
   examples: ["deskmoot open driver.cart@shop"],
 
   async run({ address }, context) {

@@ -8,7 +8,9 @@ import { queueField } from "./shared-fields.ts";
 export default defineCommand({
   input: { ...openFields, queue: queueField },
   details:
-    "The agent splits the goal into jobs for other agents, and gets their results back. Any code becomes a task whose branch is checked and reviewed as in run. The --max flags always end the run.",
+    "The agent splits the goal into jobs for other agents, and gets their results back. Any code " +
+    "becomes a task whose branch is checked and reviewed as in run. The --max options limit the " +
+    "delegating, so the run always comes to an end.",
   examples: [
     "deskmoot orchestrate claude --recipe review-panel --base main",
     'deskmoot orchestrate claude "Add CSV and JSON export" --recipe decompose-and-verify --merge',

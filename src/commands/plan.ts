@@ -12,7 +12,9 @@ export default defineCommand({
   input: {
     goal: requestField("What the tasks should achieve together"),
     out: field.text("The Markdown file to make; plan-<goal>.md by default", { placeholder: "FILE" }),
-    agent: field.text("Who plans; the strongest by default", { placeholder: "NAME" }),
+    agent: field.text("The agent that plans; by default the first that models.yaml lists", {
+      placeholder: "NAME",
+    }),
     ...askingFields,
   },
   details:

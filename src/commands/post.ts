@@ -22,7 +22,9 @@ export default defineCommand({
     }),
     body: field.longText("The message, of at most 1 MB", { maxBytes: BODY_LIMIT_BYTES }),
     label: labelField,
-    expectsResult: field.flag("Keep it outstanding until every recipient has posted a result"),
+    expectsResult: field.flag(
+      "Ask for an answer: the message stays open until every recipient has posted a result",
+    ),
     taskTransferAuthorization: field.text("The operator's consent to one exact task transfer", {
       placeholder: "JSON",
     }),
@@ -37,7 +39,10 @@ export default defineCommand({
   async run({ thread, from, to, label, expectsResult, ...input }, context) {
     const authorization = authorizationIn(input.taskTransferAuthorization, input.taskSupersedeAuthorization);
     const body = input.body ?? (authorization && consentTo(authorization));
-    if (body === undefined) throw new UsageError("Missing --body.");
+    if (body === undefined)
+      throw new UsageError("Missing --body.", {
+        hint: "Give the message's text with --body or --body-file.",
+      });
 
     const desk = await context.desk();
     const post = {

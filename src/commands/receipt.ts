@@ -15,7 +15,9 @@ export default defineCommand({
   examples: [
     "deskmoot receipt T-20261010T122049Z-cart_7e5e12ab M-20261010T122105Z-message_0c41d9e2 --from driver.cart@shop",
   ],
-  details: "A receipt goes to the sender alone. It settles no request, and takes no reply.",
+  details:
+    "A receipt goes to the sender alone, and cannot be answered. If the message expects a result, you " +
+    "still owe that.",
 
   run: (input, context) =>
     storeReply({ ...input, kind: "receipt", body: input.body ?? `Received ${input.message}.` }, context),

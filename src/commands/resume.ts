@@ -33,17 +33,21 @@ const APPLIES_TO = {
 export default defineCommand({
   input: {
     run: field.optionalPositional(
-      "A run, a job, a workflow's label or a task; in a task's worktree, that task",
+      "A run, a job, a workflow's label or a task. In a task's worktree, the default is that task",
     ),
     verb: field.optionalPositional("retry, continue, abort or answer; it may be left out"),
     instructions: field.longText("The answer, or instructions for the next try", { positional: true }),
-    maxCost: field.dollars("A new bound on the run's whole cost"),
+    maxCost: field.dollars("A new limit for the cost of the whole run"),
     detach: detachField,
     queue: queueField,
-    takeOver: field.flag("Go on here with the run of a machine that is gone"),
+    takeOver: field.flag("Continue on this machine a run whose own machine is gone for good"),
   },
   details:
-    "Alone, it finishes all work on this machine whose runner was interrupted or killed. A verb with no run before it goes to the only run that it fits. A plan is approved by continue, and revised after an answer. Continuing a paused workflow approves the stages that wait for it; retry does not. Aborting a paused delegation tree gives the agent that leads it one last turn.",
+    "With no arguments, it finishes all work on this machine that was interrupted or killed. If you " +
+    "give a verb but no run, it takes the only run that the verb fits. Use continue to approve a plan, " +
+    "or answer to have it revised. In a paused workflow, continue approves the stages that wait for " +
+    "you, and retry does not. If you abort a paused run in which an agent delegates, that agent gets " +
+    "one last turn.",
   examples: [
     "deskmoot resume",
     'deskmoot resume run-4f1c2ab9 answer "Keep the old name"',
@@ -102,7 +106,7 @@ function verbAndTextIn(words: string[]): Pick<ResumeRequest, "verb" | "text"> {
 
   const verbs = Object.keys(APPLIES_TO).join(", ");
   throw new UsageError(
-    verb ? "The instructions are more than one argument." : `${text} is none of ${verbs}.`,
+    verb ? "The instructions are more than one argument." : `${text} is not one of the verbs ${verbs}.`,
     { hint: "Put the instructions in quotes." },
   );
 }

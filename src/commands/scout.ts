@@ -15,8 +15,9 @@ export default defineCommand({
     question: field.text("What to ask of each file, in place of whether it matters to the goal"),
   },
   details:
-    "Jev judges each file's first 6,000 characters, and an ignored file by its name alone. With no TypeSafe key the weakest agent judges. The answer is advice. " +
-    "With --json, each of the results is {path, relevance, confidence}.",
+    "Jev, a service of TypeSafe, judges each file by its first 6,000 characters, and an ignored file by " +
+    "its name alone. If you have no TypeSafe key, the weakest agent judges instead. The answer is " +
+    "advice. With --json, each of the results is {path, relevance, confidence}.",
   examples: ['deskmoot scout --goal "Stop double charges" --path src/charge.ts --path src/theme.ts'],
 
   async run({ goal, path, question }, context) {

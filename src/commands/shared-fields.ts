@@ -2,16 +2,21 @@ import { field } from "./call/fields.ts";
 
 export const threadField = field.positional("The thread's id");
 export const senderField = field.actor("The seat that writes", { required: true });
-export const labelField = field.text("Words for the message's id, so nothing secret; by default its kind");
+export const labelField = field.text(
+  "Words that go into the message's id, so keep secrets out of them; by default the kind of message",
+);
 
-export const wakeField = field.choice("Whether the host tells it of mail, or it watches its queue itself", [
-  "host",
-  "native",
-]);
+export const wakeField = field.choice(
+  "How the seat learns of mail: host has tmux or Herdr tell its pane, and native means that its agent watches for mail itself",
+  ["host", "native"],
+);
 
-export const queueField = field.text("Hand jobs to this PostgreSQL queue's workers; or set DESKMOOT_QUEUE", {
-  placeholder: "URL",
-});
+export const queueField = field.text(
+  "Hand the jobs to the workers of this PostgreSQL queue; by default DESKMOOT_QUEUE",
+  {
+    placeholder: "URL",
+  },
+);
 
 /** Where an interactive agent is opened. */
 export const placeFields = {

@@ -15,11 +15,14 @@ export default defineCommand({
   input: {
     project: field.positional("The project"),
     role: field.positional("main, coordinator, driver, or another role of the project"),
-    name: field.positional("What stands for {name} in the role"),
-    task: field.text("Start a driver at the head of this task's coordinator, and assign the task", {
-      byTask: "id",
-      placeholder: "ID",
-    }),
+    name: field.positional("A name of your choice: cart gives a driver the address driver.cart@<project>"),
+    task: field.text(
+      "Assign this task to the new driver, whose branch starts from that of the task's coordinator",
+      {
+        byTask: "id",
+        placeholder: "ID",
+      },
+    ),
     worktree: field.text("The worktree, in place of the role's", { placeholder: "FOLDER" }),
     branch: field.text("The branch, in place of the role's", { placeholder: "BRANCH" }),
     purpose: field.text("What the seat is for"),
@@ -30,10 +33,11 @@ export default defineCommand({
     "deskmoot spawn shop driver cart --task cart-totals",
   ],
   details:
-    "It makes the worktree if that is missing, and never replaces a seat. " +
-    "An existing branch is reused. With --task, the task must be todo and unassigned, the seat and its " +
-    "branch must be new, and the coordinator must be a main or named one whose worktree is clean and at " +
-    "its branch's tip.",
+    "A seat is a lasting address, such as driver.cart@shop, that keeps its tasks and mail when its " +
+    "agent changes. This command makes the seat's worktree if that is missing, and never replaces a " +
+    "seat. An existing branch is reused. With --task, the task must be todo and unassigned, the seat " +
+    "and its branch must be new, and the coordinator must be a main or named one whose worktree is " +
+    "clean and at its branch's tip.",
 
   async run({ project: name, task, ...given }, context): Promise<Spawned> {
     requireFilled({ task, worktree: given.worktree, branch: given.branch, agent: given.agent });

@@ -32,10 +32,11 @@ export default defineCommand({
   },
   examples: ["deskmoot stats --since 7d", "deskmoot stats --since 2026-01-01 --repo shop --json"],
   details:
-    "Without options it counts all that the Desk has on record. FIRST PASS is the tasks that passed their checks " +
-    "and review in one round, of those that were judged. ROUNDS is the mean, and the tasks that it rests on. " +
-    "REVERTED is of those that landed, and WINS of the tasks where the agent was a candidate. TIME and COST " +
-    "include reviews. For an agent that reports no cost, add the dollars for a million tokens to its entry in " +
+    "Without options it counts all that the Desk has on record. FIRST PASS is the share of the judged " +
+    "tasks that passed their checks and review in one round. ROUNDS is the mean number of rounds, with " +
+    "the number of tasks in brackets. REVERTED says how many of the landed tasks were undone. WINS says " +
+    "how often the agent's work was chosen when it was one of several candidates. TIME and COST include " +
+    "reviews. For an agent that reports no cost, add the dollars for a million tokens to its entry in " +
     "models.yaml, as in price: { input: 1.25, cached_input: 0.125, output: 10 }.",
 
   async run({ since: when, repo }, context): Promise<Stats> {

@@ -12,12 +12,13 @@ To see which agents can work here:
   deskmoot doctor`;
 
 export default defineCommand({
-  input: { all: field.flag("Cut no list short, and add all that is on file") },
+  input: { all: field.flag("Show every list in full, and everything else that is on record") },
   examples: ["deskmoot status", "deskmoot status --all", "deskmoot status --json"],
   details:
-    "First what needs attention, each with the command that takes it further: stopped runs, branches ready " +
-    "to land or to merge, tasks that are blocked, in review, waiting or unassigned, owed results and unreadable files. " +
-    "Then what is running, in flight and ready to start, and the order of each merge queue.",
+    "It first lists what needs attention, each with the command to run next: stopped runs, branches " +
+    "that are ready to land, tasks that are blocked, in review, waiting or unassigned, requests that " +
+    "nobody has answered, and unreadable files. It then lists what is running, what has begun and what " +
+    "is ready to start, and the order in which tasks wait to land.",
 
   async run(input, context) {
     const desk = await context.desk({ orEmpty: true });

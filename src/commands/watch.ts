@@ -18,7 +18,7 @@ const RUN_POLL_MS = 200;
 export default defineCommand({
   input: {
     repo: repoField,
-    once: field.flag("Look once, see through what that sets going, and end"),
+    once: field.flag("Look once, wait for the work that this starts, and end"),
     interval: field.duration("The time between two looks", { placeholder: "T", default: "30s" }),
   },
   examples: [

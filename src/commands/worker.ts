@@ -28,7 +28,9 @@ export default defineCommand({
     repo: field.list("With --queue, a clone to work in; by default the one around you", {
       placeholder: "[PROJECT=]PATH",
     }),
-    lease: field.duration("With --queue, the silence after which its jobs go to others; by default 30s"),
+    lease: field.duration(
+      "With --queue, how long the worker may be silent before its jobs go to others; 30s by default",
+    ),
     allowFull: field.flag("With --queue, let jobs give an agent full autonomy"),
     agentsOnly: field.flag("With --queue, run no check, command or setup that a job brings"),
   },
@@ -37,7 +39,7 @@ export default defineCommand({
     "deskmoot worker --until-idle",
     "deskmoot worker --queue postgres://deskmoot@db/fleet --repo shop --agent claude",
   ],
-  details: "Start as many as you like. A job that fails is the board's news, and does not fail the worker.",
+  details: "Start as many as you like. If a job fails, the board shows that, and the worker goes on.",
 
   async run(input, context) {
     const { type, jobs, untilIdle, by } = input;

@@ -4,6 +4,9 @@ import type { RecordKind, Store } from "../store/store.ts";
 
 export const PORTFOLIO_FILE = "models.yaml";
 
+/** For hints: the least that the file must say to make any program an agent. */
+export const OWN_PROGRAM_EXAMPLE = "models: [{ id: mine, runtime: command, executable: /path/to/program }]";
+
 const PRICE_ADVICE = "must be the dollars for a million tokens, such as 1.25";
 const RateSchema = v.pipe(v.number(PRICE_ADVICE), v.finite(PRICE_ADVICE), v.minValue(0, PRICE_ADVICE));
 

@@ -57,9 +57,13 @@ export async function onFleet<T>(
 /** A run that went to a fleet stays there: its jobs may be under way, and must not also run here. */
 export function requireItsQueue({ fleet }: { fleet?: Fleet }, { id, queue }: Run): void {
   if (fleet || queue === undefined) return;
-  throw new Refusal("needs-queue", `Run ${id} sends its jobs to ${queue}, whose password is on no record.`, {
-    hint: `Give the URL again: deskmoot resume ${id} --queue <url>`,
-  });
+  throw new Refusal(
+    "needs-queue",
+    `Run ${id} sends its jobs to ${queue}, and Deskmoot does not store that queue's password.`,
+    {
+      hint: `Give the URL again: deskmoot resume ${id} --queue <url>`,
+    },
+  );
 }
 
 /** For a run that is started again. One that had ended has nothing on the fleet, so it may go on here. */

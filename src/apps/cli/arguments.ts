@@ -3,9 +3,12 @@ import { type Field, field, flagName, type InputFields } from "../../commands/ca
 import type { Entry } from "../../commands/table.ts";
 
 export const GLOBAL_FIELDS = {
-  root: field.text("The Desk (default ATDD_WORKFLOW_ROOT, the nearest one, or your own)", {
-    placeholder: "DIR",
-  }),
+  root: field.text(
+    "The Desk, a folder of Deskmoot's records; by default ATDD_WORKFLOW_ROOT, else the nearest Desk above you, else your own",
+    {
+      placeholder: "DIR",
+    },
+  ),
   json: field.flag("Print the result, or the error, as JSON"),
   help: field.flag("Show help", { short: "h" }),
   version: field.flag("Show the version"),
@@ -31,7 +34,7 @@ export function flagsOf(fields: InputFields): Map<string, Field> {
     const name = flagName(key);
     if (!declared.positional) flags.set(name, declared);
     if (declared.kind === "longText") {
-      const help = `Read the ${name} from a file, or from stdin if FILE is -`;
+      const help = `Read ${labelOf(name, declared)} from a file, or from stdin if FILE is -`;
       flags.set(`${name}-file`, field.text(help, { placeholder: "FILE" }));
     }
   }

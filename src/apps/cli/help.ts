@@ -87,7 +87,7 @@ function remarkOn(declared: Field): string {
     case "task":
       return declared.positional
         ? ""
-        : "project/id, how the id begins, or . for this worktree's or the only one";
+        : "project/id or the start of an id; . means this worktree's task, or the only task";
     case "actor":
       return "default ATDD_WORKFLOW_SEAT";
     default:

@@ -64,7 +64,10 @@ function sourceOf(name: string, declared: Field, typed: Typed): string | undefin
 
 function missing(name: string, declared: Field): UsageError {
   return new UsageError(`Missing ${labelOf(name, declared)}.`, {
-    hint: declared.kind === "actor" ? `Pass --${name} <address>, or set ATDD_WORKFLOW_SEAT.` : undefined,
+    hint:
+      declared.kind === "actor"
+        ? `Say which seat acts: pass --${name} <address>, or set ATDD_WORKFLOW_SEAT. For the addresses, see deskmoot address-book.`
+        : undefined,
   });
 }
 

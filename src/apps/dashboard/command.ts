@@ -8,13 +8,14 @@ export default defineCommand({
       min: 0,
       max: 65_535,
     }),
-    readOnly: field.flag("Serve no action, whatever token a browser has"),
+    readOnly: field.flag("Let nobody act through the page, whichever link they have"),
     newToken: field.flag("Make new tokens, which shuts out every URL printed before"),
   },
   details:
-    "Prints a URL and serves it on 127.0.0.1 until interrupted. Whoever has that URL can start, answer and land " +
-    "work. A second link, on stderr, only looks and can be shared. That link and the port outlast a restart, but to act " +
-    "again you open the new URL. --json gives both, as url and read_only_url.",
+    "Prints a URL and serves it on 127.0.0.1 until interrupted. Whoever has that URL can start, answer " +
+    "and land work. A second, read-only link goes to stderr, and you can share it. That link and the " +
+    "port stay the same after a restart, but to act again you must open the new URL. --json gives both, " +
+    "as url and read_only_url.",
   examples: ["deskmoot dashboard", "deskmoot dashboard --port 4700 --read-only"],
 
   async *stream(options, context) {

@@ -8,7 +8,7 @@ import { attachField, requestField } from "../runs/fields.ts";
 
 export default defineCommand({
   input: {
-    agent: field.positional("Who answers"),
+    agent: field.positional("The agent that answers, as `agent list` names it"),
     prompt: requestField("The question; what is piped in follows it"),
     task: field.taskInRepo("Ask about this task, on its branch"),
     attach: attachField,

@@ -5,7 +5,9 @@ import { defineCommand } from "../call/command.ts";
 
 export default defineCommand({
   input: {},
-  details: "The registered agents, then the portfolio's ids, which need no registration.",
+  details:
+    "It lists the agents that `agent start` registered, and then the portfolio: the agents in the " +
+    "Desk's models.yaml, which you can name without registering them.",
   examples: ["deskmoot agent list"],
 
   async run(_input, { desk: openDesk, env, warn }) {

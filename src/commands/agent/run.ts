@@ -6,7 +6,9 @@ import { runExitStatus, runSummary } from "../runs/summary.ts";
 export default defineCommand({
   input: openFields,
   details:
-    "Without --action or --recipe, --branch, --range and --pr N mean review, --task, --merge and a bare --pr mean implement, and then the goal's first word decides.",
+    "--action or --recipe says which kind of work it is. Without them, the agent reviews if you give " +
+    "--branch, --range or --pr N, and implements if you give --task, --merge or --pr with no number. " +
+    "Otherwise the goal's first word decides.",
   examples: [
     'deskmoot agent run codex "Fix the retry bug"',
     'deskmoot agent run claude "Add a rate limiter" --recipe verifier',

@@ -19,7 +19,7 @@ const AUTONOMY: Record<(typeof POLICIES)[number], Autonomy> = {
 export default defineCommand({
   input: {
     name: field.positional("The name to call it by"),
-    runtime: field.text("A portfolio id, or a runtime that the portfolio has", {
+    runtime: field.text("The id of an agent in models.yaml, or the runtime of one, such as claude", {
       placeholder: "R",
       required: true,
     }),
@@ -35,7 +35,10 @@ export default defineCommand({
     effort: field.text("How hard it reasons, in the runtime's own word", { placeholder: "E" }),
     policy: field.choice("The most that it may do; auto only reads", POLICIES, { default: "auto" }),
   },
-  details: "Starts no process. The name then works wherever an agent is named.",
+  details:
+    "This gives an agent of the portfolio, which is the list in the Desk's models.yaml, a further name " +
+    "with its own model, instructions and limits. You can then use that name wherever an agent is " +
+    "named. It starts no process. To add a new program as an agent, list it in models.yaml instead.",
   examples: [
     "deskmoot agent start lead --runtime claude --model opus --effort high --policy workspace-write",
     "deskmoot agent start critic --runtime codex --capability review --repo shop",

@@ -9,7 +9,7 @@ import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 
 export default defineCommand({
-  input: { task: field.task(), by: field.actor("The task's coordinator; by default the operator") },
+  input: { task: field.task(), by: field.actor("The task's coordinator; the operator if nobody is named") },
   details:
     "Removes the pending attempt, so that another can be launched. A headless reviewer is stopped. One in " +
     "a pane is left to you, and its result is no longer taken.",

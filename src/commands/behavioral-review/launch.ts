@@ -25,9 +25,10 @@ export default defineCommand({
     detach: field.flag("Return at once, and review in the background"),
   },
   details:
-    "The task must be in review, with a clean worktree. Its checks run first, and a red one starts no " +
-    "reviewer. The review is headless unless a pane is named. No verdict changes the task's status. " +
-    "It exits 0 for every verdict, and 1 for a red check.",
+    "The task must be in review, with a clean worktree. Its checks run first, and if one fails, no " +
+    "reviewer starts. The reviewer runs without a terminal unless you name a session for its pane. The " +
+    "task keeps its status whatever the verdict is. The command exits 0 for every verdict, and 1 if a " +
+    "check fails.",
   examples: [
     "deskmoot behavioral-review launch shop/retry-bug --by main@shop",
     "deskmoot behavioral-review launch shop/retry-bug --by main@shop --application tmux --placement work",

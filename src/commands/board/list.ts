@@ -19,7 +19,9 @@ export default defineCommand({
     all: field.flag("Also show the jobs that were done or cancelled over a day ago"),
   },
   examples: ["deskmoot board list", "deskmoot board list --state ready --type code"],
-  details: "In the order of claiming: by priority, then age. A dead worker's job shows as ready.",
+  details:
+    "The jobs are in the order in which workers claim them: by priority, then by age. If a worker has " +
+    "died, its job shows as ready.",
 
   async run({ type, ...filter }, context) {
     const desk = await context.desk({ orEmpty: true });

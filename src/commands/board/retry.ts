@@ -13,7 +13,7 @@ import { boardJob, currentJob, idField } from "./subject.ts";
 export default defineCommand({
   input: { id: idField, instructions: field.optionalPositional("More to tell whoever does it") },
   examples: ['deskmoot board retry run-3f9a01bc.item "The database is up again"'],
-  details: "What the job blocked waits for it again.",
+  details: "The jobs that it had blocked wait for it again.",
 
   async run({ id: given, instructions }, context) {
     const desk = await context.desk({ orEmpty: true });

@@ -122,7 +122,7 @@ export const field = {
   /** A program gives `<project>/<task>`. A command line may say less, which `resolveTaskNames` makes good. */
   task(): Field<TaskName> {
     const help =
-      "project/id, the id alone, or how it begins. By default the task of this worktree, or the only one that fits";
+      "The task, as project/id, its id or the start of its id. By default the task of this worktree, or the only one that fits";
     return { kind: "task", help, positional: true, required: true };
   },
 

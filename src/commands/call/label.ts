@@ -4,9 +4,12 @@ import type { RunRow } from "../../engine/records/run.ts";
 import { field } from "./fields.ts";
 import { likeliest } from "./input.ts";
 
-export const workflowField = field.text("A label for the jobs; inside a job, by default that job's", {
-  placeholder: "LABEL",
-});
+export const workflowField = field.text(
+  "A label that groups these jobs with others. Inside a job, the default is that job's label",
+  {
+    placeholder: "LABEL",
+  },
+);
 
 /** A label comes into being by use, so a script may well ask after one that has no jobs yet. */
 export function noteIfUnused({ note }: Pick<Context, "note">, label: string, runs: RunRow[]): void {

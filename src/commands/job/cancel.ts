@@ -17,7 +17,10 @@ const RUNNER_PATIENCE_MS = 10_000;
 const RUNNER_POLL_MS = 20;
 
 export default defineCommand({
-  input: { id: subjectField, takeOver: field.flag("It belongs to a machine that is gone") },
+  input: {
+    id: subjectField,
+    takeOver: field.flag("Cancel it although it belongs to another machine, which is gone for good"),
+  },
   examples: ["deskmoot job cancel run-3f9a01bc"],
   details:
     "Ends the processes of a job, or of a whole run. The worktree and the work in it are kept. Jobs that need a cancelled one are blocked, and the rest go on.",

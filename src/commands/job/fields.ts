@@ -16,7 +16,7 @@ export interface Subject {
 }
 
 export const subjectField = field.text(
-  "A job's id, a run's, or a task for its latest run. By default the task of this worktree, or the only one that fits",
+  "The id of a job or a run. A task stands for its latest run. By default the task of this worktree, or the only one that fits",
   { positional: true, required: true, byTask: "run" },
 );
 

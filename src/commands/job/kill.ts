@@ -17,11 +17,13 @@ import { readSubject } from "./fields.ts";
 export default defineCommand({
   input: {
     id: field.positional("A delegation tree's run, or any job of it"),
-    detach: field.flag("Where it has no runner, finalize it in the background"),
+    detach: field.flag("If the run is paused or was interrupted, run the last turn in the background"),
   },
   examples: ["deskmoot job kill run-3f9a01bc"],
   details:
-    "Jobs that are running finish, nothing more is delegated, and the coordinator gets one last turn to sum up. A tree that is paused or has lost its runner is finalized here. To stop everything at once, use job cancel.",
+    "Jobs that are running finish, nothing more is delegated, and the coordinator gets one last turn to " +
+    "sum up. If the run is paused or was interrupted, this command runs that last turn itself. To stop " +
+    "everything at once, use job cancel.",
 
   async run({ id: given, detach }, context) {
     const desk = await context.desk({ orEmpty: true });
@@ -40,7 +42,7 @@ export default defineCommand({
 function killedNow(run: Run): Run {
   const { id, end } = run;
   if (!isTree(run)) {
-    throw new Refusal("no-tree", `Run ${id} is no delegation tree, so there is no delegating to stop.`, {
+    throw new Refusal("no-tree", `Run ${id} does not delegate, so there is no delegating to stop.`, {
       hint: `deskmoot job cancel ${id}`,
     });
   }

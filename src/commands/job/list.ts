@@ -22,8 +22,9 @@ export default defineCommand({
   },
   examples: ["deskmoot job list --tree", "deskmoot job list --repo shop --state failed"],
   details:
-    "Oldest first. A job whose runner was killed keeps the state running, but shows as unattended while " +
-    "its process lives on, and as interrupted after that. In JSON, that is its standing.",
+    "The oldest job comes first. If the Deskmoot process that ran a job was killed, the job shows as " +
+    "unattended while its own process lives on, and as interrupted after that. With --json, that word " +
+    "is in the field standing, and state remains running.",
 
   async run({ tree, ...filter }, context): Promise<ListedJob[]> {
     const desk = await context.desk({ orEmpty: true });

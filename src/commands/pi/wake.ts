@@ -22,9 +22,10 @@ export default defineCommand({
     "deskmoot pi wake --scope project --model-profile restore --by main@shop",
   ],
   details:
-    "Each seat gets one row: woke, swapped+woke, deferred, refused, skipped or failed. A named seat that " +
-    "did not wake exits 1; a scope does only on refused or failed. ATDD_FLOW_WAKE_TIMEOUT_MS bounds each wait. " +
-    "With --json, a row is {seat, outcome, detail, ok}.",
+    "Each seat gets one row: woke, swapped+woke, deferred, refused, skipped or failed. The command " +
+    "exits 1 if the seat that you named did not wake. With --scope, it exits 1 only if a row is refused " +
+    "or failed. ATDD_FLOW_WAKE_TIMEOUT_MS bounds each wait. With --json, a row is {seat, outcome, " +
+    "detail, ok}.",
 
   async run({ address, scope, modelProfile, by }, context) {
     const { env, progress } = context;

@@ -47,7 +47,7 @@ export default defineCommand({
     base: field.text("Show the settings for this target branch", { placeholder: "BRANCH" }),
     repository: field.text("The top level of its primary checkout", { placeholder: "FOLDER" }),
     worktreeRoot: field.text("Where its linked worktrees go", { placeholder: "FOLDER" }),
-    local: field.flag("Set those two for this machine alone"),
+    local: field.flag("Set --repository and --worktree-root for this machine alone"),
   },
   examples: [
     "deskmoot project configure",
@@ -55,7 +55,11 @@ export default defineCommand({
     "deskmoot project configure shop --repository ~/code/shop --worktree-root ~/code/worktrees/shop",
   ],
   details:
-    "With no option, it shows each setting in force and where it came from. A flag comes first, then the Desk's project.yaml, then deskmoot.yaml as the target branch has it, then what is inferred. --save keeps that file's comments and other keys, and leaves the commit to you. --repository and --worktree-root set those two fields, then list the seats that are misplaced under them.",
+    "With no option, it shows each setting in force and where it came from. A flag wins over the Desk's " +
+    "project.yaml, that wins over deskmoot.yaml on the target branch, and Deskmoot infers the rest. " +
+    "--save keeps the comments and other keys of deskmoot.yaml, and leaves the commit to you. After " +
+    "--repository or --worktree-root, the command lists the seats whose worktrees no longer lie where " +
+    "they should.",
 
   run({ project, save, task, base, ...folders }, context): Promise<Configured> {
     const { repository, worktreeRoot, local } = folders;
@@ -146,7 +150,7 @@ async function setFolders(
 
   if (named === undefined && local && !(await findProjectFor(desk, undefined, context.cwd, context.env))) {
     throw new UsageError(
-      "This repository is no project of the Desk, so name the one that it is a clone of.",
+      "This repository is not a project of the Desk. Name the project that it is a clone of.",
       {
         hint: "deskmoot project list",
       },

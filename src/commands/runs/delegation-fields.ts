@@ -16,11 +16,19 @@ export const startFields = {
 export const treeFields = {
   jobs: field.integer("The most jobs that run at once; 4 by default", { min: 1 }),
   maxDepth: field.integer(`How deep delegation may go; ${DEFAULT_BOUNDS.depth} by default`, { min: 1 }),
-  maxJobs: field.integer(`The most jobs in the tree; ${DEFAULT_BOUNDS.jobs} by default`, { min: 1 }),
-  maxTime: field.duration(`How long it may delegate, less pauses; ${DEFAULT_BOUNDS.time} by default`),
-  maxWidth: field.integer(`The most delegations in one result; ${DEFAULT_BOUNDS.width} by default`, {
-    min: 1,
-  }),
+  maxJobs: field.integer(
+    `The most jobs in all, counting the delegated ones; ${DEFAULT_BOUNDS.jobs} by default`,
+    { min: 1 },
+  ),
+  maxTime: field.duration(
+    `How long the agents may go on delegating, not counting pauses; ${DEFAULT_BOUNDS.time} by default`,
+  ),
+  maxWidth: field.integer(
+    `The most jobs that an agent may delegate in one answer; ${DEFAULT_BOUNDS.width} by default`,
+    {
+      min: 1,
+    },
+  ),
   maxTokens: field.integer("Delegate no more once this many tokens are reported", { min: 1 }),
   maxCost: field.dollars("Delegate no more once the reported or estimated cost has reached this"),
 };
@@ -37,7 +45,9 @@ export const codeFields = {
   doneWhen: field.list("A criterion that a new goal is held to", { placeholder: "TEXT" }),
   ...policyFields,
   merge: field.flag("Land the work once it has passed"),
-  skipNativeReviewFanout: field.flag("Leave the review to the coordinator's own review legs"),
+  skipNativeReviewFanout: field.flag(
+    "Rely on the reviews that the leading agent delegates, and start no further one",
+  ),
 };
 
 /** Of the commands that can do any kind of work. */

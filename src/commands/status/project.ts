@@ -8,7 +8,7 @@ import { field } from "../call/fields.ts";
 export default defineCommand({
   input: {
     project: field.positional("The project's name"),
-    all: field.flag("Cut no list short, and add retired seats and every task and thread"),
+    all: field.flag("Show every list in full, and add retired seats and every task and thread"),
   },
   examples: ["deskmoot status project shop"],
 

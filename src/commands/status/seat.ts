@@ -17,7 +17,7 @@ import { field } from "../call/fields.ts";
 export default defineCommand({
   input: {
     address: field.positional("The seat"),
-    all: field.flag("Cut no list short, and add finished tasks"),
+    all: field.flag("Show every list in full, and add finished tasks"),
   },
   examples: ["deskmoot status seat driver.cart@shop"],
 

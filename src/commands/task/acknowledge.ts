@@ -10,7 +10,8 @@ export default defineCommand({
     by: field.actor("The assignee", { required: true }),
   },
   details:
-    "No message or receipt counts as an acknowledgement. This does not start the task, and a repeat writes nothing.",
+    "A dispatch is the message that `task assign --immediate` sends. Only this command acknowledges it; " +
+    "a reply or a receipt does not. It does not start the task, and repeating it changes nothing.",
   examples: [
     "deskmoot task acknowledge shop/cart --dispatch M-20270104T091500Z-dispatch_7e5e12ab --by driver.cart@shop",
   ],

@@ -7,8 +7,14 @@ import { field, type InputOf } from "../call/fields.ts";
 import { toTaskName } from "../call/input.ts";
 import { briefChangeOf, briefFields } from "./brief-fields.ts";
 
+const SINGLE_TASK = {
+  hint: `Give an id, a title and a criterion, as in: deskmoot task add cart --title "Add a cart" --done-when "The tests pass"`,
+};
+
 const input = {
-  task: field.rest("The new id, or project/id. With --from-file or --from-issue, at most the project"),
+  task: field.rest(
+    "An id of your choice, or project/id. With --from-file or --from-issue, give only the project, or nothing",
+  ),
   ...briefFields,
   coordinator: field.text("The seat that assigns and accepts it; by default the main one", {
     placeholder: "ADDRESS",
@@ -18,14 +24,16 @@ const input = {
     "Add the tasks of a checklist, a YAML list, spec-kit, Kiro, task-master or Backlog.md; - is stdin",
     { placeholder: "FILE" },
   ),
-  tag: field.text("Which tag of task-master's file to add", { placeholder: "NAME" }),
+  tag: field.text("With a task-master file, the tag whose tasks are added", { placeholder: "NAME" }),
   fromIssue: field.integer("Add this GitHub issue as the task issue-N", { min: 1 }),
 };
 
 export default defineCommand({
   input,
   details:
-    "One task needs --title and --done-when. The project defaults to the repository around you. With --from-file a task's criterion defaults to its title, and a repeat adds nothing twice.",
+    "A single task needs an id, --title and --done-when. It belongs to the repository that you are in, " +
+    "unless you name a project. With --from-file, a task that has no criterion gets its title as one, " +
+    "and repeating the command adds no task twice.",
   examples: [
     "deskmoot task add cart --title 'Add a cart' --done-when 'The tests pass'",
     "deskmoot task add --from-file TODO.md",
@@ -52,11 +60,11 @@ export default defineCommand({
     }
 
     const { task, title, doneWhen, coordinator, assignee } = input;
-    if (task.length === 0) throw new UsageError("Missing <task>, the new task's id.");
+    if (task.length === 0) throw new UsageError("Missing <task>, the new task's id.", SINGLE_TASK);
     const typed = task.join("/");
     const given = /^[^/]+$/.test(typed) ? typed : toTaskName(typed);
-    if (title === undefined) throw new UsageError("Missing --title.");
-    if (doneWhen.length === 0) throw new UsageError("Missing --done-when.");
+    if (title === undefined) throw new UsageError("Missing --title.", SINGLE_TASK);
+    if (doneWhen.length === 0) throw new UsageError("Missing --done-when.", SINGLE_TASK);
 
     const { addTask, nameInRepository } = await import("../../features/backlog/add-tasks.ts");
     const name = typeof given === "string" ? await nameInRepository(given, context) : given;

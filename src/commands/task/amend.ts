@@ -7,7 +7,9 @@ import { briefChangeOf, briefFields } from "./brief-fields.ts";
 export default defineCommand({
   input: { task: field.task(), ...briefFields },
   details:
-    "Replaces the fields that are given. --done-when replaces all criteria, and only those with unchanged words keep their proof. If the task is being run, its driver and reviewer get the new brief.",
+    "It replaces only the fields that you give. --done-when replaces all criteria, and a criterion " +
+    "keeps its proof only if its words are unchanged. If the task is being run, its driver and reviewer " +
+    "get the new brief.",
   examples: ["deskmoot task amend shop/checkout --depends-on cart,prices"],
   async run({ task, ...given }, context) {
     const brief = briefChangeOf(task.project, given);

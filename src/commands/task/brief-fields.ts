@@ -2,9 +2,11 @@ import type { BriefChange } from "../../desk/tasks/brief.ts";
 import { field, type InputOf } from "../call/fields.ts";
 
 export const briefFields = {
-  title: field.text("What is owed, in a few words"),
-  doneWhen: field.list("A criterion; repeat it for each", { placeholder: "TEXT" }),
-  body: field.longText("The full brief"),
+  title: field.text("What is to be done, in a few words"),
+  doneWhen: field.list("A criterion: something that must be true when the task is done", {
+    placeholder: "TEXT",
+  }),
+  body: field.longText("The full description, which the agents get as their brief"),
   source: field.text("Where the task comes from, such as an issue's address"),
   dependsOn: field.list('Tasks of this project that must finish first; "" for none', {
     placeholder: "ID,...",

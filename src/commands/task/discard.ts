@@ -9,13 +9,17 @@ import { field } from "../call/fields.ts";
 export default defineCommand({
   input: {
     task: field.tasks(
-      "Each as project/id, the id alone, or how it begins. By default the task of this worktree, or the only open one",
+      "Each task as project/id, its id or the start of its id. By default the task of this worktree, or the only open one",
       { unless: "failed" },
     ),
-    failed: field.flag("All whose latest run failed: in this repository, or outside one in every project"),
+    failed: field.flag(
+      "Discard each task of this repository whose latest run failed. Outside a repository, do so in every project",
+    ),
   },
   details:
-    "Stops the task's run, commits loose work to its branch and removes the worktree. The branch stays, and tasks that depend on this one go on waiting. `run --task` takes it up again.",
+    "Deskmoot stops the task's run, commits any uncommitted work to its branch and removes the " +
+    "worktree. The branch stays, and tasks that depend on this one go on waiting. To take the task up " +
+    "again, use `run --task`.",
   examples: [
     "deskmoot task discard shop/retry-bug",
     "deskmoot task discard retry cart",

@@ -12,8 +12,7 @@ const MESSAGE_WIDTH = 1000;
 
 export default defineCommand({
   input: { task: field.task() },
-  details:
-    "Lists all that keeps the task from landing, each with its command. Exits 1 while the gate is shut.",
+  details: "It lists each obstacle with the command that removes it, and exits 1 while there is one.",
   examples: ["deskmoot task gate shop/retry-bug"],
   async run({ task: name }, context) {
     const desk = await context.desk();

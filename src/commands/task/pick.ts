@@ -11,7 +11,10 @@ export default defineCommand({
     detach: detachField,
   },
   details:
-    "Overrules the choice among a task's candidates, until the task has landed. The picked work is checked and reviewed like any other, and its author gets any further rounds. What the task's branch held stays on the branch of the candidate that made it.",
+    "When several agents have each tried a task, their attempts are its candidates. Until the task has " +
+    "landed, you can overrule the choice among them. The picked work is checked and reviewed like any " +
+    "other, and its author gets any further rounds. What the task's branch held stays on the branch of " +
+    "the candidate that made it.",
   examples: ["deskmoot task pick shop/retry-bug 2", "deskmoot task pick shop/retry-bug codex"],
   run: ({ task, ...picked }, context) => pickCandidate(context, task, picked),
   text: runSummary,

@@ -16,9 +16,9 @@ export default defineCommand({
     by: field.actor("The assignee", { required: true }),
   },
   details:
-    "A new proof replaces the old. With --run, the command must exit 0 in a worktree that is clean before and after, and is recorded with the commit. " +
-    "The command runs in sh, without the Desk's variables. No proof lets a branch land: that takes checks " +
-    "and a review.",
+    "A new proof replaces the old. With --run, the command must exit 0 in a worktree that is clean " +
+    "before and after, and is recorded with the commit. The command runs in sh, without the Desk's " +
+    "variables. A proof alone does not let a branch land: that takes checks and a review.",
   examples: [
     "deskmoot task prove shop/cart --item 1 --run 'npm test' --by driver.cart@shop",
     "deskmoot task prove shop/cart --item 2 --proof 'CI run 42' --by driver.cart@shop",

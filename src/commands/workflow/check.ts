@@ -12,7 +12,8 @@ export default defineCommand({
     mermaid: field.flag("Draw the plan as a Mermaid flowchart"),
   },
   details:
-    "Reports every fault with its line, and runs and writes nothing. Without --input, no input needs a value; with it, all are checked as a run would check them.",
+    "It reports every fault with its line, and neither runs nor writes anything. If you give any " +
+    "--input, it checks all inputs as a run would. Otherwise it lets them go without values.",
   examples: [
     "deskmoot workflow check feature.yaml",
     "deskmoot workflow check feature --input topic=carts --mermaid",

@@ -7,7 +7,9 @@ export default defineCommand({
   input: {},
   examples: ["deskmoot workflow list"],
   details:
-    "Every label, the most recently active first, and then the workflows that are only defined in the Desk's workflows/ folder.",
+    "A label names the run of a workflow, or groups the jobs that were started with --workflow. The " +
+    "most recently active comes first. The workflows in the Desk's workflows/ folder that have never " +
+    "run come last.",
 
   async run(_input, context) {
     const { rows, faults } = await listWorkflows(await context.desk({ orEmpty: true }), context.registry);

@@ -29,7 +29,9 @@ const input = {
   remember: field.flag("Also keep it as a memory for later prompts"),
   agent: field.text("With --remember: for this agent alone", { placeholder: "NAME" }),
   repo: field.text("With --remember: for this repository; by default the workflow's", { placeholder: "R" }),
-  rememberStatus: field.flag("With --remember: even if it is shipping news"),
+  rememberStatus: field.flag(
+    "With --remember: keep it even if it only reports progress, which soon goes stale",
+  ),
 };
 
 type Input = InputOf<typeof input>;

@@ -26,7 +26,11 @@ export default defineCommand({
     repo: repoField,
   },
   details:
-    "Running a workflow again continues it. Failed stages are tried again. A done stage is redone only if its definition or inputs changed, and then so is all that follows it.",
+    "A workflow is a YAML file with a name and a list of stages. Each stage has a name, and either a " +
+    "title that tells an agent what to do or a command under run. Its from field names the stages that " +
+    "it builds on. Running a workflow again continues it, and tries the failed stages again. A stage " +
+    "that is done runs again only if its definition or inputs changed, and then so do the stages that " +
+    "follow it.",
   examples: [
     "deskmoot workflow run feature.yaml",
     'deskmoot workflow run feature --input goal="Add a --quiet flag" --label quiet-flag --jobs 2',

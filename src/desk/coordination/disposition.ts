@@ -47,7 +47,7 @@ export function deferTask(task: Task, actor: string, deferral: Deferral): Task {
   requireText(reason, "The reason", "Say why the task has to wait.");
   requireText(trigger, "The trigger", "Say what would let the task go on.");
   if (!isTimestamp(review_at)) {
-    throw new UsageError(`${JSON.stringify(review_at)} is no date or time in ISO 8601.`, {
+    throw new UsageError(`${JSON.stringify(review_at)} is not a date or time in ISO 8601.`, {
       hint: "Write it as 2027-03-01 or 2027-03-01T09:00Z.",
     });
   }

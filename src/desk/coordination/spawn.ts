@@ -59,9 +59,13 @@ async function planSeat(desk: Store, project: Project, request: SpawnRequest): P
   const { role, name, agent } = request;
   requireAddressPart("seat", name);
   if (agent !== undefined && findPortfolio(desk)) {
-    throw new Refusal("portfolio-decides", `A seat pins no agent in a Desk that has ${PORTFOLIO_FILE}.`, {
-      hint: "Leave out --agent, and name the agent when you run a task: deskmoot run --task <task> --agent <id>",
-    });
+    throw new Refusal(
+      "portfolio-decides",
+      `A seat cannot have an agent of its own in a Desk that has ${PORTFOLIO_FILE}.`,
+      {
+        hint: "Leave out --agent, and name the agent when you run a task: deskmoot run --task <task> --agent <id>",
+      },
+    );
   }
 
   const placed = placeSeat(

@@ -85,9 +85,13 @@ export function postReply(desk: Store, reply: Reply, attempt?: SendAttempt): Mes
   const from = resolve(reply.from);
   const to = [resolve(original.from)];
   if (!recipientsOf(thread, original, resolve).includes(from)) {
-    throw new Refusal("not-allowed", `Only a recipient of ${original.id} may reply, and ${from} is none.`, {
-      hint: `deskmoot message read ${original.id}`,
-    });
+    throw new Refusal(
+      "not-allowed",
+      `Only a recipient of ${original.id} may reply, and ${from} is not one.`,
+      {
+        hint: `deskmoot message read ${original.id}`,
+      },
+    );
   }
   requireParticipants(thread, [from, ...to]);
   requireAnswerable(thread, original, kind);

@@ -23,7 +23,7 @@ export function parseAddress(address: string): { local: string; project: string 
   const at = address.lastIndexOf("@");
   if (at <= 0 || at === address.length - 1) {
     throw new Refusal("bad-address", `${JSON.stringify(address)} is not the address of a seat.`, {
-      hint: "Write it as <seat>@<project>, such as main@shop.",
+      hint: "Write it as <seat>@<project>, such as main@shop. For the addresses, see deskmoot address-book.",
     });
   }
   return {

@@ -10,6 +10,7 @@ import { isDesk } from "../../desk/locate.ts";
 import {
   addToPortfolio,
   findPortfolio,
+  OWN_PROGRAM_EXAMPLE,
   PORTFOLIO_FILE,
   type PortfolioEntry,
   type Price,
@@ -85,7 +86,7 @@ export function availableAgents(desk: Store, env: NodeJS.ProcessEnv): [Available
 }
 
 function howToGetAnAgent(desk: Store): string {
-  return `Install Claude Code, Codex, Pi, Gemini CLI or OpenCode and run \`deskmoot init\`, or list your own program in ${desk.path(PORTFOLIO_FILE)}.`;
+  return `Install Claude Code, Codex, Pi, Gemini CLI or OpenCode and run \`deskmoot init\`, or list your own program in ${desk.path(PORTFOLIO_FILE)}, like this:\n${OWN_PROGRAM_EXAMPLE}`;
 }
 
 /** Every name by which an agent can be called, whether or not it can work here. */
@@ -113,9 +114,13 @@ export function requireListedAgent(
 }
 
 function lostEntry(desk: Store, { name, portfolio }: Registration): Refusal {
-  return new Refusal("unknown-agent", `Agent ${name} runs on ${portfolio}, which the portfolio lacks.`, {
-    hint: `Add ${portfolio} to ${desk.path(PORTFOLIO_FILE)}, or correct ${desk.path(registrationFile(name))}.`,
-  });
+  return new Refusal(
+    "unknown-agent",
+    `Agent ${name} runs on ${portfolio}, which ${PORTFOLIO_FILE} does not list.`,
+    {
+      hint: `Add ${portfolio} to ${desk.path(PORTFOLIO_FILE)}, or correct ${desk.path(registrationFile(name))}.`,
+    },
+  );
 }
 
 function unknownAgent(desk: Store, name: string, entries: PortfolioEntry[]): Refusal {

@@ -48,7 +48,7 @@ export function readAnswer(
 
   if (fault?.asks) return { malformed: fault.malformed };
   if (isJudging(job.action) && !delegations && !VERDICTS.includes(result?.decision ?? "")) {
-    const missing = `The review has no verdict of its own: a decision of ${VERDICTS.join(", ")}.`;
+    const missing = `The review has no verdict of its own. It must end with a JSON object whose decision is one of ${VERDICTS.join(", ")}.`;
     return { malformed: fault?.malformed ?? missing };
   }
   // Other actions may answer in plain text, so a second botched result is taken as that.

@@ -11,7 +11,7 @@ import { isHalted } from "./state.ts";
  */
 export function steerRun(desk: Store, runId: string, text: string, more: object = {}): Steering {
   if (!text.trim()) {
-    throw new Refusal("empty", "There are no words to pass on.", { hint: "Say what the driver should do." });
+    throw new Refusal("empty", "The feedback is empty.", { hint: "Say what the driver should do." });
   }
 
   const words = { ...more, id: randomHex(8), text, at: now() };

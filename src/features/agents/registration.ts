@@ -36,7 +36,9 @@ export async function addAgent(
   requireUnambiguous(desk, name, portfolio, context.env);
   if (template !== undefined) readTemplate(desk, template);
   if (effort !== undefined && adapter.ignoresEffort) {
-    throw new UsageError(`${adapter.title} takes no effort for one run.`, { hint: "Leave out --effort." });
+    throw new UsageError(`${adapter.title} cannot be given a level of effort for a single run.`, {
+      hint: "Leave out --effort.",
+    });
   }
 
   const registration = registerAgent(desk, name, {
@@ -57,16 +59,24 @@ function entryFor(desk: Store, wanted: string, env: NodeJS.ProcessEnv): Agent {
   const available = availableAgents(desk, env);
   const agent = available.find(({ adapter }) => adapter.runtime === wanted.toLowerCase());
   if (agent) return agent;
-  throw new Refusal("unknown-runtime", `No portfolio entry that can work has the id or runtime ${wanted}.`, {
-    hint: `Name one of ${available.map(({ name }) => name).join(", ")}, or add it to ${desk.path("models.yaml")}.`,
-  });
+  throw new Refusal(
+    "unknown-runtime",
+    `No agent in models.yaml that can work here has the id or runtime ${wanted}.`,
+    {
+      hint: `Name one of ${available.map(({ name }) => name).join(", ")}, or add it to ${desk.path("models.yaml")}.`,
+    },
+  );
 }
 
 function requireUnambiguous(desk: Store, name: string, portfolio: string, env: NodeJS.ProcessEnv): void {
   if (name === portfolio || !listEntries(desk, env).some(({ id }) => id === name)) return;
-  throw new Refusal("exists", `${name} is the id of another portfolio entry than ${portfolio}.`, {
-    hint: "Choose another name.",
-  });
+  throw new Refusal(
+    "exists",
+    `${name} is already the id of another agent in models.yaml, so it cannot name ${portfolio}.`,
+    {
+      hint: "Choose another name.",
+    },
+  );
 }
 
 async function projectsOf(desk: Store, repos: string[], context: Context): Promise<string[] | undefined> {

@@ -61,9 +61,13 @@ async function planCandidates(
 
   const hasBegun = (await branchTip(open.project.repository, place.branch)) !== undefined;
   if (hasBegun || (!request.isDraft && findContest(desk, task))) {
-    throw new Refusal("begun", `Work on ${taskName(task)} has begun, and candidates start from nothing.`, {
-      hint: `Go on with one agent: deskmoot run --task ${taskName(task)}`,
-    });
+    throw new Refusal(
+      "begun",
+      `Work on ${taskName(task)} has begun, and only a task with no work yet can have candidates.`,
+      {
+        hint: `Go on with one agent: deskmoot run --task ${taskName(task)}`,
+      },
+    );
   }
 
   const wanted = { project: task.project, reviewers, writers: [] };

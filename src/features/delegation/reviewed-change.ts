@@ -69,7 +69,7 @@ export async function resolveChange(
   const files = await changedFiles(checkout, base, head);
   if (files.length > 0) return { base, head, files, description };
   throw new Refusal("no-change", `There is nothing to review in ${description}.`, {
-    hint: "Name what to compare with by --base, or the change by --branch, --range or --task.",
+    hint: "Use --base to say what to compare with, or name the change with --branch, --range or --task.",
   });
 }
 
@@ -91,7 +91,8 @@ async function endsOf(
 
   if (range !== undefined) {
     const [, from, to] = RANGE.exec(range) ?? [];
-    if (from === undefined) throw new UsageError(`${range} is no range. Write it as main..topic.`);
+    if (from === undefined)
+      throw new UsageError(`${range} is not a range of commits. Write it as main..topic.`);
     return { from: from || "HEAD", head: await requireCommit(checkout, to || "HEAD"), description: range };
   }
 

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { installedAgents, keysInUse, programVersion } from "../../agents/installed.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { PORTFOLIO_FILE, type PortfolioEntry } from "../../desk/portfolio.ts";
+import { OWN_PROGRAM_EXAMPLE, PORTFOLIO_FILE, type PortfolioEntry } from "../../desk/portfolio.ts";
 import { type Agent, installRemedy, listEntries, toAgent } from "../../engine/agent-jobs/agents.ts";
 import { runtimeCommand, tooOld } from "../../engine/agent-jobs/versions.ts";
 import { configurationFaults } from "../status/attention.ts";
@@ -16,7 +16,7 @@ export async function examineAgents(survey: DeskSurvey): Promise<Finding[]> {
   // The first run lists what is installed, so a Desk without a portfolio lacks nothing.
   const entries = listEntries(desk, env);
   if (entries.length === 0) {
-    const remedy = `Install Claude Code, Codex, Pi, Gemini CLI or OpenCode, or list your own program in ${desk.path(PORTFOLIO_FILE)}.`;
+    const remedy = `Install Claude Code, Codex, Pi, Gemini CLI or OpenCode, or list your own program in ${desk.path(PORTFOLIO_FILE)}, like this:\n${OWN_PROGRAM_EXAMPLE}`;
     return [warning("No coding agent is installed.", remedy)];
   }
 

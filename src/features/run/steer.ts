@@ -51,7 +51,7 @@ export async function steerTask(context: Context, given: SteeringRequest): Promi
   if (!run || !hasWorkUnderWay(desk, run)) return undefined;
   if (startFlags.length > 0) {
     throw new UsageError(
-      `Task ${taskName(task)} is being run, so it takes words and --attach, but not ${startFlags.join(" or ")}.`,
+      `Task ${taskName(task)} is being run, so it takes feedback and --attach, but not ${startFlags.join(" or ")}.`,
       { hint: `Repeat the command without that, or first stop the run: deskmoot job cancel ${run.id}` },
     );
   }

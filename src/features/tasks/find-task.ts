@@ -70,7 +70,7 @@ export async function requireTaskName(desk: Store, id: string, asker: Asker): Pr
   if (match) return match;
 
   if (isProject(desk, id)) {
-    throw new Refusal("not-found", `${id} is a project, and no task.`, { hint: `deskmoot task list ${id}` });
+    throw new Refusal("not-found", `${id} is a project, not a task.`, { hint: `deskmoot task list ${id}` });
   }
   const { project } = await scopeOf(desk, asker);
   if (project) return { project, id };
@@ -91,7 +91,12 @@ export async function impliedTask(desk: Store, fit: TaskFit, asker: Asker): Prom
   const [only] = matches;
   if (!only) throw new Refusal("not-found", `No task is ${fit.state}.`, { hint: "deskmoot status" });
   if (scope.isUnknownRepository) throw notInThisRepository(desk, matches);
-  if (matches.length > 1) throw choose(desk, `${matches.length} tasks are ${fit.state}.`, matches);
+  if (matches.length > 1)
+    throw choose(
+      desk,
+      `${matches.length} tasks are ${fit.state}, and you did not say which one you mean.`,
+      matches,
+    );
   return announced(only, asker);
 }
 

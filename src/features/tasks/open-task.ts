@@ -24,13 +24,18 @@ export async function openTask(
   { task: given, repo, doneWhen = [] }: { task: TaskName | string; repo?: string; doneWhen?: string[] },
   context: Context,
 ): Promise<{ task: Task; open: OpenProject }> {
-  if (doneWhen.length > 0) throw new UsageError("--done-when is for a new goal; a task has its criteria.");
+  if (doneWhen.length > 0)
+    throw new UsageError("--done-when is for a new goal; a task has its criteria.", {
+      hint: "To change them, use deskmoot task amend --done-when.",
+    });
 
   const { cwd, env } = context;
   const name = typeof given === "string" ? await inRepo(desk, given, repo, context) : given;
   const task = readTask(desk, name.project, name.id);
   if (repo !== undefined && (await findProjectFor(desk, repo, cwd, env))?.project !== task.project) {
-    throw new UsageError(`The task belongs to the project ${task.project}, which --repo ${repo} is not.`);
+    throw new UsageError(
+      `The task belongs to the project ${task.project}, but --repo ${repo} names another repository.`,
+    );
   }
   const project = await foundAround(desk, readProject(desk, task.project), { cwd, env });
   return { task, open: await openKnownProject(desk, project, env) };
@@ -44,7 +49,7 @@ async function inRepo(
 ): Promise<TaskName> {
   const found = await findProjectFor(desk, repo, cwd, env);
   if (found) return { project: found.project, id };
-  throw new UsageError(`That repository is no project of this Desk, so it has no task ${id}.`, {
+  throw new UsageError(`That repository is not a project of this Desk, so it has no task ${id}.`, {
     hint: `Name the project too: --task <project>/${id}`,
   });
 }

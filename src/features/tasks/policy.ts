@@ -182,9 +182,9 @@ export function requireChecks({ checks, flaw, fault, site, lacksFolder, projectF
   if (checks.length > 0) return;
   if (fault) throw fault;
 
-  const cause = flaw ?? "the repository has no evident test command";
+  const cause = flaw ?? "Deskmoot found no test command in the repository";
   throw new Refusal("no-check", `No check is given, and ${cause}.`, {
-    hint: `Pass the command that proves the work, such as --check "make test", or commit it as check in ${join(site.checkout, POLICY_FILE)}.`,
+    hint: `Pass the command that proves the work, such as --check "make test", or write "check: make test" in ${join(site.checkout, POLICY_FILE)} and commit that file.`,
   });
 }
 

@@ -76,7 +76,7 @@ test("someone who works alone names few tasks, pastes hints, and reads of no sea
   expect((await call("job show goo")).output).toEqual((await call(`job show ${good.root}`)).output);
   expect((await call("resume goo")).output.root).toBe(good.root);
   expect((await inProcess(world, { cwd: broken.worktree })("resume")).output.root).toBe(broken.root);
-  expect(await type("task discard")).toContain("4 tasks are open.");
+  expect(await type("task discard")).toContain("4 tasks are open, and you did not say which one you mean.");
   expect(await type("task discard --failed")).toMatch(new RegExp(`${broken.task}  discarded[^\\n]*\\n$`));
   const { output } = await call("task discard shop lat spa shop/spare");
   expect(output.map(({ id, discarded }) => discarded && id)).toEqual(["later", "spare"]);

@@ -89,7 +89,7 @@ test("words during the review and an amendment during the landing are heard and 
   const name = `${project}/${task}`;
 
   expect(await type(`deskmoot run --task ${name} 'Log it too' --rounds 5`)).toMatchInlineSnapshot(`
-    "error: Task shop/fix-the-limit-{id1} is being run, so it takes words and --attach, but not --rounds.
+    "error: Task shop/fix-the-limit-{id1} is being run, so it takes feedback and --attach, but not --rounds.
     hint: Repeat the command without that, or first stop the run: deskmoot job cancel run-{run1}
     [exit 2]"
   `);

@@ -98,6 +98,6 @@ function remember(file: string, address: Stored, context: Context): void {
     rmSync(file, { force: true });
     createWhole(file, `${JSON.stringify(address)}\n`, 0o600);
   } catch (error) {
-    context.warn(`The link for looking will not outlast a restart. ${(error as Error).message}`);
+    context.warn(`The read-only link will stop working after a restart. ${(error as Error).message}`);
   }
 }

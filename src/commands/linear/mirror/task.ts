@@ -8,7 +8,9 @@ export default defineCommand({
     "deskmoot linear mirror task shop/retry-bug --config linear.yaml",
     "deskmoot linear mirror task shop/retry-bug --config linear.yaml --apply --authorization first-pilot",
   ],
-  details: "A task has one issue, which a repeat updates. Nothing in Linear ever changes the task.",
+  details:
+    "A task has one issue, and repeating the command updates it. Nothing in Linear ever changes the " +
+    "task.",
 
   run: (input, context) => runMirror({ task: input.task }, input, context),
 
