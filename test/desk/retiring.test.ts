@@ -40,10 +40,12 @@ test("a driver goes only when its tasks are finished and its worktree is idle, c
   shop.repo.git("worktree", "unlock", tree.path);
   expect(shop.exists("home/torn")).toBe(false);
 
-  expect(await shop.cli(finish("cart"))).toMatchObject({
-    stdout: "cart  done\n",
-    stderr: expect.stringContaining("exited 3"),
-  });
+  shop.repo.write({ ".git/info/exclude": "ideas.md\n" });
+  tree.write({ "ideas.md": "by hand" });
+  const retired = await shop.cli(finish("cart"));
+  expect(retired).toMatchObject({ stdout: "cart  done\n", stderr: expect.stringContaining("exited 3") });
+  const [, copy] = /Copies are in (.*left-out\/[\w-]+)/.exec(retired.stderr);
+  expect(shop.read(join(copy, "ideas.md"))).toBe("by hand");
   expect(shop.read("home/torn")).toBe(`${tree.path}\n`);
   expect([shop.exists(tree.path), shop.repo.git("branch", "--list", "delivery/*")]).toEqual([false, ""]);
   expect(shop.get("seats/driver.cart/seat.yaml").retired.task).toBe("shop/cart");

@@ -18,6 +18,7 @@ import { findSecrets, maskFor } from "../../base/secrets/mask.ts";
 import type { Secret } from "../../base/secrets/values.ts";
 import { firstFew } from "../../base/wording.ts";
 import { diffText } from "../../git/changes.ts";
+import { keepSubmoduleWork } from "../../git/kept-work.ts";
 import { untrackedPaths } from "../../git/status.ts";
 import { tryStat } from "../../store/files.ts";
 import type { Store } from "../../store/store.ts";
@@ -43,9 +44,10 @@ const PIECE_BYTES = 512 * 1024;
 const LONGEST_SECRET = 128 * 1024;
 
 export interface Saved {
-  left_out: LeftOut;
+  left_out?: LeftOut;
+  /** A line for the files, and one for each commit of a submodule. */
   notice: string;
-  /** It names a file that nobody has been told of. */
+  /** It names something that nobody has been told of. */
   isNews: boolean;
 }
 
@@ -55,7 +57,10 @@ interface Account {
   since: string;
 }
 
-/** Copies what was written in a worktree, and no commit will hold, to a folder of the Desk that nothing clears. */
+/**
+ * Copies what was written in a worktree, and no commit will hold, to a folder of the Desk that nothing clears.
+ * What was committed or stashed in its submodules is kept too.
+ */
 export async function saveLeftOut(
   desk: Store,
   worktree: string,
@@ -63,10 +68,14 @@ export async function saveLeftOut(
 ): Promise<Saved | undefined> {
   const { byHand, doubtful } = await findLeftOut(worktree);
   const named = await mentionedAmong(doubtful, worktree, account);
-  return save(desk, worktree, {
+  const saved = await save(desk, worktree, {
     byHand: [...byHand, ...named],
     doubtful: doubtful.filter((path) => !named.has(path)),
   });
+
+  const kept = await keepSubmoduleWork(worktree);
+  if (kept.length === 0) return saved;
+  return { ...saved, notice: [saved?.notice ?? [], kept].flat().join("\n"), isNews: true };
 }
 
 /** A file in a build's folder counts as an agent's own if the agent or its change speaks of it, or did before. */

@@ -150,6 +150,8 @@ async function importWork(repo: PrivateGit, given: GitBaseline, left: Left, lock
   for (const [id, where] of aside) {
     if (await isAncestor(worktree, id, "HEAD")) continue;
     const ref = await keepCommit(worktree, id);
+    // A submodule's ref goes with the worktree, so `keepSubmoduleWork` moves the commit and tells of that.
+    if (repo.gitDir === repo.common) continue;
     notices.push(`A job in ${worktree} left work ${where}. It is kept as ${ref}, on no branch.`);
   }
   return notices;
