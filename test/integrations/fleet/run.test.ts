@@ -143,10 +143,11 @@ test.each([
   await leavesNothing(worker);
 });
 
-test("an ignored file that was written on a worker is named and kept here", async () => {
+test("an ignored file that was written on a worker is named and kept here, or there if it is large", async () => {
   const { world, far, queue, leavesNothing } = fleet(() => ({
     coder: `[ $DESKMOOT_ACTION = review ] && ${decide("approved")} && exit
-      echo lib/ > .gitignore; mkdir -p web/lib; echo rate > web/lib/rates.js`,
+      echo lib/ > .gitignore; mkdir -p web/lib; echo rate > web/lib/rates.js
+      yes rate | head -n 500000 > web/lib/all.csv`,
   }));
   const worker = await far.work(postgres.url);
 
@@ -154,6 +155,9 @@ test("an ignored file that was written on a worker is named and kept here", asyn
   const copy = /web\/lib\/rates\.js\. Copies are in (.*?left-out\/[\w-]+)/.exec(stderr)?.[1];
   expect(copy, stderr).toContain(world.desk);
   expect(world.read(`${copy}/web/lib/rates.js`)).toBe("rate\n");
+  const kept = /Its copies are in (.*?left-out\/[\w-]+) on /.exec(stderr)?.[1];
+  expect(kept, stderr).toContain(far.home);
+  expect(world.read(`${kept}/web/lib/all.csv`)).toHaveLength(2_500_000);
   await leavesNothing(worker);
 });
 
@@ -288,7 +292,7 @@ test("a timeout, a cancel and a bound on cost hold on a fleet", async () => {
       id: "slow",
       runtime: "command",
       executable: "sh",
-      args: ["-c", `touch ${world.root}/began; sleep 600`],
+      args: ["-c", `echo half > begun.txt; touch ${world.root}/began; sleep 600`],
     },
     { id: "dear", runtime: "claude", executable: join(world.root, "dear") },
   ];
@@ -321,6 +325,8 @@ test("a timeout, a cancel and a bound on cost hold on a fleet", async () => {
   expect((await endless.finished).status).toBe(1);
   expect(named("wait").state).toBe("cancelled");
   await world.waitFor(() => worker.stderr.includes("dropped"));
+  const kept = /so far is kept in .* as (\S+)\./.exec(worker.stderr)?.[1];
+  expect(far.clone.git("show", `${kept}:begun.txt`), worker.stderr).toBe("half");
   await leavesNothing(worker);
 });
 

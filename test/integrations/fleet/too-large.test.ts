@@ -33,11 +33,10 @@ test("a job that outgrows a record only on the worker fails there, and is not ha
   const room = Scratch.open(world.env);
   room.prepare(new Store(world.desk), undefined);
 
-  const { report } = await runPayload(
-    { context: { registry }, env: world.env },
-    room,
-    payload,
-    undefined,
-  ).finally(() => room.clear());
+  const { report } = await runPayload({ context: { registry }, env: world.env }, room, payload, undefined, {
+    name: "far",
+    desk: new Store(world.desk),
+    warn: () => {},
+  }).finally(() => room.clear());
   expect(report.failure).toEqual({ kind: "too-large", message: expect.stringContaining("32 MB"), hint });
 });

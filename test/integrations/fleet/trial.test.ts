@@ -74,7 +74,7 @@ test(`four workers finish ${JOBS} jobs, each recorded once, through a kill, a fr
   const runsOf = (stage) => runs().filter((line) => line.startsWith(`${stage} `));
   await world.waitFor(() => runsOf(frozenAt).length > 1, "the frozen worker's job to run elsewhere");
   frozen.kill("SIGCONT");
-  await world.waitFor(() => frozen.stderr.includes("its work here is dropped"));
+  await world.waitFor(() => frozen.stderr.includes("it is dropped here"));
 
   expect(runner.child.exitCode).toBe(null);
   await postgres.restart({ crash: true });

@@ -10,7 +10,7 @@ import { fetchRefs, pushRefs } from "../../../git/remote.ts";
 import { type Payload, type Receipt, returnedRef, sentRef } from "../payload.ts";
 import { type QueueClaim, retryInOutage } from "../queue/queue.ts";
 import { admitPayload, type Offer } from "./offer.ts";
-import { failedReport, runPayload } from "./run-payload.ts";
+import { failedReport, keepUnsent, runPayload } from "./run-payload.ts";
 import { Scratch } from "./scratch.ts";
 
 /** Short, since `git gc` may take a commit that no ref holds. */
@@ -114,10 +114,14 @@ export class WorkerDelivery {
       reporter,
       signal: this.signal,
     };
-    const { report, tip } = await runPayload(jobContext, scratch, payload, clone);
+    const keeper = { name: worker, desk: offer.desk, warn: this.workerContext.warn };
+    const { report, tip } = await runPayload(jobContext, scratch, payload, clone, keeper);
     if (!clone || tip === undefined) return { ...heading, ...report };
 
-    await this.push(clone, tip, returnedRef(payload.id, scratch.id));
+    await this.push(clone, tip, returnedRef(payload.id, scratch.id)).catch(async (error: unknown) => {
+      await keepUnsent(clone.project.repository, tip, payload, keeper);
+      throw error;
+    });
     return { ...heading, ...report, returned: { commit: tip, delivery: scratch.id } };
   }
 
@@ -187,9 +191,7 @@ export class WorkerDelivery {
   }
 
   private drop(): DeliveryEnd {
-    this.workerContext.warn(
-      `Job ${this.label} was cancelled or its claim was lost, so its work here is dropped.`,
-    );
+    this.workerContext.warn(`Job ${this.label} was cancelled or its claim was lost, so it is dropped here.`);
     return "dropped";
   }
 }

@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import { Refusal } from "../../../base/refusal.ts";
+import { messageOf, Refusal } from "../../../base/refusal.ts";
 import { createProject } from "../../../desk/projects/project.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
 import { wholeAnswer } from "../../../engine/records/answers.ts";
@@ -10,13 +10,19 @@ import { createRun, type Run, requireSite, type Site } from "../../../engine/rec
 import { execute } from "../../../engine/runner/execute.ts";
 import { processFolders } from "../../../engine/runs/control.ts";
 import { type JobContext, Work } from "../../../engine/work.ts";
+import { saveLeftOut } from "../../../engine/workspaces/left-out.ts";
 import { withLease } from "../../../engine/workspaces/occupancy.ts";
 import { hasWorktree, keepLoose, takeDown } from "../../../engine/workspaces/writer.ts";
 import { git } from "../../../git/git.ts";
+import { keepCommit } from "../../../git/kept-work.ts";
 import { branchTip } from "../../../git/repository.ts";
 import { outputTail } from "../../../process/state.ts";
-import { LARGE_INPUTS_HINT, LOG_BYTES, type Payload, packLeftOut, type Receipt } from "../payload.ts";
+import { LARGE_INPUTS_HINT, LOG_BYTES, type Payload, type Receipt } from "../payload.ts";
+import { type Keeper, rescueLeftOut } from "./left-out.ts";
 import type { Scratch } from "./scratch.ts";
+
+/** How long a stopped job may wait for its own worktree. */
+const KEEPING_MS = 30_000;
 
 export type Report = Omit<Receipt, "schema" | "worker" | "returned">;
 
@@ -42,6 +48,7 @@ async function recordAndRun(
   scratch: Scratch,
   payload: Payload,
   clone: OpenProject | undefined,
+  keeper: Keeper,
 ): Promise<Ran> {
   const { desk } = scratch;
   const { project, policy, max_cost } = payload;
@@ -66,15 +73,18 @@ async function recordAndRun(
 
   const here = { ...jobContext, desk };
   const work = new Work(here, run, await execute(here, run, ready));
+  if (jobContext.signal.aborted) {
+    await scratch.endProcesses();
+    const stopped = new Work({ ...here, signal: AbortSignal.timeout(KEEPING_MS) }, run, work.job);
+    await keepUnfinished(stopped, payload, keeper).catch((error: unknown) =>
+      keeper.warn(`The unfinished work of ${id} could not be kept. ${messageOf(error)}`),
+    );
+  }
   jobContext.signal.throwIfAborted();
 
   const { tip, left_out } = await secureBranch(work);
   const report = reportOf(work);
-  if (!left_out) return { report, tip };
-
-  // The copies here go with this Desk, so the runner makes its own and tells of those.
-  const notices = report.notices.filter((notice) => !notice.includes(left_out.copy));
-  return { report: { ...report, notices, left_out: packLeftOut(left_out) }, tip };
+  return { report: { ...report, ...rescueLeftOut(desk, keeper, { ...report, left_out }) }, tip };
 }
 
 function siteOf({ policy }: Payload, { project, repository }: OpenProject, scratch: Scratch): Site {
@@ -117,6 +127,39 @@ async function secureBranch(work: Work): Promise<{ tip?: string; left_out?: Left
     const left_out = await takeDown(work, place.worktree, lease);
     return { tip, left_out: left_out ?? result?.delivery?.left_out };
   });
+}
+
+/** Nobody takes a receipt for a job that was stopped, so what its writer had done stays on this machine. */
+async function keepUnfinished(work: Work, payload: Payload, keeper: Keeper): Promise<void> {
+  const { place } = work.job;
+  if (place?.kind !== "branch") return;
+  const { repository } = requireSite(work.run);
+
+  if (await hasWorktree(repository, place.worktree)) {
+    const saved = await withLease(work, place.worktree, async () => {
+      const refusal = await keepLoose(work, place);
+      if (refusal !== undefined)
+        keeper.warn(`The loose work of ${work.job.id} could not be committed: ${refusal}`);
+      return saveLeftOut(work.desk, place.worktree);
+    });
+    const { notices } = rescueLeftOut(work.desk, keeper, { notices: saved ? [saved.notice] : [] });
+    for (const notice of notices) keeper.warn(notice);
+  }
+  const tip = await branchTip(repository, place.branch);
+  if (tip) await keepUnsent(repository, tip, payload, keeper);
+}
+
+/** Gives a writer's commit that will not reach the runner a ref in the worker's clone. */
+export async function keepUnsent(
+  repository: string,
+  tip: string,
+  { job, code }: Payload,
+  keeper: Keeper,
+): Promise<void> {
+  if (job.place?.kind !== "branch" || tip === (code?.head ?? job.place.start)) return;
+  keeper.warn(
+    `The work of ${job.id} so far is kept in ${repository} as ${await keepCommit(repository, tip)}.`,
+  );
 }
 
 function reportOf(work: Work): Report {

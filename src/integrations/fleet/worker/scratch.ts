@@ -73,13 +73,17 @@ export class Scratch {
     }
   }
 
+  async endProcesses(): Promise<void> {
+    const folders = namesIn(this.desk.local("attempts")).flatMap((job) =>
+      job.endsWith(".folder") ? [] : processFolders(this.desk, job),
+    );
+    await Promise.all(folders.map(endProcess));
+  }
+
   /** Ends its processes and removes it. If that fails halfway, it counts as abandoned. */
   async clear(): Promise<void> {
     try {
-      const folders = namesIn(this.desk.local("attempts")).flatMap((job) =>
-        job.endsWith(".folder") ? [] : processFolders(this.desk, job),
-      );
-      await Promise.all(folders.map(endProcess));
+      await this.endProcesses();
       await this.leaveRepository();
       await removeTree(this.folder);
       rmSync(`${this.folder}.lock`, { force: true });
