@@ -3,6 +3,7 @@ import { findSeat, type Seat } from "../../desk/seats/seat.ts";
 import { openBoundHerdrPane } from "../../integrations/herdr/host.ts";
 import { noPane, type PaneAgent, type SeatPane } from "../../process/pane-host.ts";
 import type { Store } from "../../store/store.ts";
+import { unsentTextOf } from "./tmux/screen.ts";
 import { openTmuxPane } from "./tmux/seat-pane.ts";
 
 type PaneState =
@@ -21,7 +22,7 @@ export function openPane(desk: Store, seat: Seat, env: NodeJS.ProcessEnv): SeatP
   const address = seat.runtime?.addresses[application];
   if (address === undefined) return undefined;
 
-  if (application === "herdr") return openBoundHerdrPane(desk, seat, env);
+  if (application === "herdr") return openBoundHerdrPane(desk, seat, env, unsentTextOf);
   if (application === "tmux" && typeof address === "string") return openTmuxPane(desk, seat, address, env);
   throw noPane(`Deskmoot cannot reach a pane of ${application}.`);
 }

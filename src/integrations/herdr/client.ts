@@ -77,6 +77,9 @@ export function herdrClient(session: string, env: NodeJS.ProcessEnv, { timeoutMs
     renamePane: (pane: string, label: string) => field(["pane", "rename", pane, label], "pane", PaneSchema),
     processInfo: (pane: string) =>
       field(["pane", "process-info", "--pane", pane], "process_info", ProcessInfoSchema),
+    /** What the pane shows, with its styles. Herdr does not say where the cursor is. */
+    readScreen: (pane: string) =>
+      callHerdr(connection, ["pane", "read", pane, "--source", "visible", "--ansi"]),
     /** Types the text and Enter, whatever runs in the pane. */
     async runInPane(pane: string, text: string): Promise<void> {
       await callHerdr(connection, ["pane", "run", pane, text]);

@@ -28,8 +28,16 @@ export function herdrBinding(desk: Store, seat: Seat): { session: string; pane: 
 
 const DEADLINE_MS = 3000;
 
+/** Why nothing may be typed at an agent that shows this screen, if there is a reason. */
+type ScreenCheck = (agent: string, screen: string) => string | undefined;
+
 /** A Herdr pane bears no mark of its seat, so it belongs to the one that was bound to it last. */
-export function openBoundHerdrPane(desk: Store, seat: Seat, env: NodeJS.ProcessEnv): SeatPane {
+export function openBoundHerdrPane(
+  desk: Store,
+  seat: Seat,
+  env: NodeJS.ProcessEnv,
+  check: ScreenCheck,
+): SeatPane {
   const binding = herdrBinding(desk, seat);
   if (!binding) throw noPane("Its binding does not say which Herdr session holds its pane.");
 
@@ -38,12 +46,13 @@ export function openBoundHerdrPane(desk: Store, seat: Seat, env: NodeJS.ProcessE
     .rows.filter((other) => other.runtime?.application === "herdr" && boundAt(other) > boundAt(seat))
     .find((other) => other.address !== seat.address && isDeepStrictEqual(herdrBinding(desk, other), binding));
   if (successor) throw noPane(`The pane ${binding.pane} now belongs to ${successor.address}.`);
-  return openHerdrPane(binding, env);
+  return openHerdrPane(binding, env, check);
 }
 
 export function openHerdrPane(
   { session, pane: id }: { session: string; pane: string },
   env: NodeJS.ProcessEnv,
+  check?: ScreenCheck,
 ): SeatPane {
   const herdr = herdrClient(session, env, { timeoutMs: DEADLINE_MS });
 
@@ -67,6 +76,10 @@ export function openHerdrPane(
       if (agent_status === "blocked") return ASKING;
       if (agent_status === "working") return WORKING;
       if (agent_status === "unknown") return UNKNOWN;
+
+      // Herdr would add the line to whatever the prompt holds, and send both.
+      const obstacle = check?.(agent, await herdr.readScreen(id));
+      if (obstacle) return obstacle;
 
       await herdr.promptAgent(id, line);
       return undefined;

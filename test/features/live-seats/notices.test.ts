@@ -202,11 +202,14 @@ test("Herdr prompts the bound session's agent once it is idle, and use switches 
   await waits("No agent");
   expect(prompts()).toEqual([]);
 
-  herdr.setPane(pane, { agent_status: "idle" });
+  herdr.setPane(pane, { agent_status: "idle", screen: "› half a thought\n\n  model" });
   expect((await call(`application use ${CART} herdr`)).output.runtime.addresses).toEqual({
     herdr: { session: "forge", pane },
     tmux: "%0",
   });
+  await waits("not sent yet");
+  expect(prompts()).toEqual([]);
+  herdr.setPane(pane, { screen: "› half a thought\n\n• Go on.\n\n›\n\n  model" });
   await world.waitFor(() => prompts().length > 0);
   expect(prompts()).toEqual([["--session", "forge", "agent", "prompt", pane, expect.stringContaining(id)]]);
 

@@ -1,7 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { noticeOf } from "../../../src/features/live-seats/notices.ts";
-import { holdsOnly, obstacleOn, parseScreen } from "../../../src/features/live-seats/tmux/screen.ts";
+import {
+  holdsOnly,
+  obstacleOn,
+  parseScreen,
+  unsentTextOf,
+} from "../../../src/features/live-seats/tmux/screen.ts";
 
 const RULE = "─".repeat(40);
 const dim = (text) => `\x1b[2m${text}\x1b[0m`;
@@ -84,3 +89,37 @@ test("no subject puts a key, a shell's syntax or a file mention into a notice", 
   });
   fc.assert(property, { seed: 1 });
 });
+
+test.each([
+  [
+    "claude",
+    `❯ \x1b[7mT\x1b[0m${dim('ry "fix it"')}`,
+    "❯ x",
+    (row) => ["❯ earlier", "", RULE, row, RULE, "  auto mode"],
+  ],
+  [
+    "codex",
+    `› ${dim("Ask Codex to do anything")}`,
+    "›\r\n  x",
+    (row) => ["› earlier", "", row, "", "  model"],
+  ],
+  [
+    "gemini",
+    " *   Type your message or @path/to/file",
+    " > x",
+    (row) => [" > earlier", "", row, "", " workspace"],
+  ],
+  ["pi", "\x1b[7m \x1b[0m", "x", (row) => [" earlier", RULE, row, RULE, "/shop (main)"]],
+  [
+    "opencode",
+    "  ┃",
+    "  ┃  x",
+    (row) => ["  ┃  earlier", "", "  ┃", row, "  ┃", "  ┃  Build", "  ╹▀▀▀▀▀▀▀▀"],
+  ],
+])(
+  "without a cursor, unsent text is told from hints and earlier prompts: %s",
+  (agent, empty, typed, around) => {
+    expect(unsentTextOf(agent, around(empty).join("\r\n"))).toBeUndefined();
+    expect(unsentTextOf(agent, around(typed).join("\r\n"))).toContain("not sent");
+  },
+);

@@ -20,7 +20,13 @@ const ESCAPE = /(\x1b\[[\d;:]*m|\x1b\][^\x1b\x07\n]*(?:\x1b\\|\x07)|[\x0e\x0f])/
 const COLOUR = /\b[345]8;(5;\d+|2;\d+;\d+;\d+)/g;
 
 /** Reads the output of `capture-pane -e`, in which a style lasts across rows. */
-export function parseScreen(captured: string, facts: Omit<Screen, "rows" | "solidRows">): Screen {
+export function parseScreen(captured: string, facts: Omit<Screen, keyof Rows>): Screen {
+  return { ...parseRows(captured), ...facts };
+}
+
+type Rows = Pick<Screen, "rows" | "solidRows">;
+
+function parseRows(captured: string): Rows {
   let [plain, solid, isDim] = ["", "", false];
 
   for (const [at, part] of captured.split(ESCAPE).entries()) {
@@ -33,7 +39,7 @@ export function parseScreen(captured: string, facts: Omit<Screen, "rows" | "soli
       }
     }
   }
-  return { rows: plain.split("\n"), solidRows: solid.split("\n"), ...facts };
+  return { rows: plain.split("\n"), solidRows: solid.split("\n") };
 }
 
 const HALF_TYPED = "Its prompt holds text that somebody has not sent yet.";
@@ -96,6 +102,53 @@ export function holdsOnly({ rows, cursor }: Screen, line: string): boolean {
     if (shown.length >= wanted.length) break;
   }
   return shown === wanted;
+}
+
+/** For a host that gives no cursor, as Herdr does not. An agent whose field is not known gives no reason. */
+export function unsentTextOf(agent: string, captured: string): string | undefined {
+  const { rows, solidRows } = parseRows(captured.replaceAll("\r", ""));
+  const { first, end, mark } = fieldOf(agent, rows) ?? { first: 0, end: 0 };
+
+  const isTyped = (row: string, index: number): boolean => {
+    const from = (index === 0 && mark?.exec(row)?.[0].length) || 0;
+    const shown = unboxed(row.slice(from)).trim();
+    const solid = unboxed(solidRows[first + index]?.slice(from) ?? "").trim();
+    // A drawn cursor takes the dimness from the first letter of a hint.
+    const isHint = solid.length === 1 && shown.length > 1 && shown.startsWith(solid);
+    return solid !== "" && !isHint && !PLACEHOLDER.test(shown);
+  };
+  return rows.slice(first, end).some(isTyped) ? HALF_TYPED : undefined;
+}
+
+/** What begins the input field, in any of the agent's modes. */
+const FIELD_MARKS = new Map([
+  ["claude", /^[│ ]{0,2}[❯>!](?=\s|$)/],
+  ["codex", /^[›»!](?=\s|$)/],
+  ["gemini", /^[│ ]{0,2}[>!*](?=\s|$)/],
+]);
+
+/** The rows of the input field, which is the lowest thing of its shape. Earlier prompts look much the same. */
+function fieldOf(agent: string, rows: string[]): { first: number; end: number; mark?: RegExp } | undefined {
+  const lastAbove = (end: number, fits: (row: string) => boolean): number =>
+    rows.slice(0, Math.max(end, 0)).findLastIndex(fits);
+  const isRule = (row: string): boolean => RULE.test(row);
+  const bottom = lastAbove(rows.length, isRule);
+
+  if (agent === "pi") {
+    const top = lastAbove(bottom, isRule);
+    return top < 0 ? undefined : { first: top + 1, end: bottom };
+  }
+  if (agent === "opencode") {
+    // The field's last row names the model.
+    const first = lastAbove(bottom, (row) => !row.trimStart().startsWith("┃")) + 1;
+    return bottom < 1 ? undefined : { first, end: bottom - 1 };
+  }
+
+  const mark = FIELD_MARKS.get(agent);
+  const first = mark ? lastAbove(rows.length, (row) => mark.test(row)) : -1;
+  if (first < 0) return undefined;
+  const below = rows.findIndex((row, at) => at > first && (isRule(row) || row.trim() === ""));
+  return { first, end: below < 0 ? rows.length : below, mark };
 }
 
 /** Codex shows a prompt for seconds before it asks about the folder. Only its status line tells the real one. */

@@ -53,6 +53,10 @@ export const AGENT_COMMANDS = {
     process_info: processView(lookUp(session, "pane", flags.pane)),
   }),
   "pane run": (call, id, text) => type(call, lookUp(call.session, "pane", id), text),
+  "pane read": ({ session, terminals }, id) => {
+    const pane = lookUp(session, "pane", id);
+    return (terminals?.read(pane) ?? pane.screen ?? "").replaceAll("\n", "\r\n");
+  },
   "agent start": startAgent,
   "agent get": ({ session }, target) => ({ type: "agent_info", agent: agentView(agentAt(session, target)) }),
   "agent list": ({ session }) => ({

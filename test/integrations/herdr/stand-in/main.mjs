@@ -20,7 +20,8 @@ try {
   else if (fault) throw new HerdrError(fault, fault.replaceAll("_", " "));
   else {
     const result = serve(folder, session, args);
-    if (result) console.log(JSON.stringify({ id, result }));
+    if (typeof result === "string") process.stdout.write(result);
+    else if (result) console.log(JSON.stringify({ id, result }));
   }
 } catch (error) {
   const { code, message } = error;

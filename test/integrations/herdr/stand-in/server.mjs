@@ -7,7 +7,8 @@ import { tmuxTerminals } from "./terminals.mjs";
 const COMMANDS = { ...LAYOUT_COMMANDS, ...AGENT_COMMANDS };
 const TEXT = { type: "string" };
 const OPTIONS = {
-  ...{ cwd: TEXT, label: TEXT, workspace: TEXT, path: TEXT, pane: TEXT, kind: TEXT },
+  ...{ cwd: TEXT, label: TEXT, workspace: TEXT, path: TEXT, pane: TEXT, kind: TEXT, source: TEXT },
+  ansi: { type: "boolean" },
   env: { ...TEXT, multiple: true },
   "no-focus": { type: "boolean" },
 };

@@ -88,5 +88,6 @@ export function tmuxTerminals({ socket, env }, folder, sessionName) {
     observe(pane);
   }
 
-  return { open, type, observe, start, close: (pane) => tmux("kill-pane", "-t", pane.tmux_pane) };
+  const read = (pane) => tmux("capture-pane", "-pet", pane.tmux_pane);
+  return { open, type, observe, start, read, close: (pane) => tmux("kill-pane", "-t", pane.tmux_pane) };
 }
