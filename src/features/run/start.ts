@@ -4,7 +4,8 @@ import { recordFoldersIn } from "../../desk/locate.ts";
 import type { Task } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import { openProject } from "../../engine/projects/projects.ts";
-import { newRunId, type RunSpec, runLockFile } from "../../engine/records/run.ts";
+import { newRunId, type Run, type RunSpec, runLockFile } from "../../engine/records/run.ts";
+import { dollars } from "../../engine/records/usage.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { beginRun, driveRun, type HeldRun, requireSandboxFor } from "../../engine/runner/drive-run.ts";
 import { cancelRun } from "../../engine/runs/control.ts";
@@ -80,6 +81,9 @@ export async function startTaskRun(
 
   const held = await inVacantWorktree(context, desk, request, plan.spec.options, async () => {
     await announceTaskRun(desk, plan, request, context);
+    const earlier = given.maxCost === undefined ? lastRunOf(desk, request.task)?.max_cost : undefined;
+    if (earlier !== undefined)
+      context.note(`The earlier --max-cost of ${dollars(earlier)} holds for this run too.`);
     return replaceRun(context, desk, request.task, { ...plan.spec, max_cost: given.maxCost });
   });
   return driveRun(context, desk, held, given);
@@ -180,8 +184,13 @@ export async function replaceRun(context: Context, desk: Store, task: Task, spec
   try {
     await requireSandboxFor(context, desk, spec);
     await cancelRun(desk, last.id, `Run ${spec.id} took the task over.`);
-    return await beginRun(context, desk, spec);
+    return await beginRun(context, desk, withEarlierBound(spec, last));
   } finally {
     lock.release();
   }
+}
+
+/** A bound on cost stays with the task, as other flags do. A delegation tree has bounds of its own. */
+function withEarlierBound(spec: RunSpec, { max_cost }: Run): RunSpec {
+  return "tree" in spec.options ? spec : { ...spec, max_cost: spec.max_cost ?? max_cost };
 }

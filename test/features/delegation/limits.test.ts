@@ -90,6 +90,15 @@ describe("--max-cost", () => {
     expect(stdout).toMatch(/^ready.*at least \$0\.40/s);
     expect(stderr).toContain("silent reports no cost, so the bound on cost cannot hold");
   });
+
+  test("stays with the task when a later run takes it up", async () => {
+    const shop = withPrices(scriptedShop(), "echo fixed > limit.txt");
+    const { task } = await shop.run("--agent", "paid", "--reviewer", "silent", "--max-cost", "0.25");
+    expect(await shop.json(["run", "--task", `shop/${task}`, "Once more"])).toMatchObject({
+      outcome: "failed",
+      reason: expect.stringContaining("--max-cost is $0.25"),
+    });
+  });
 });
 
 test("what was not reported is unknown, never zero", () => {
