@@ -6,14 +6,15 @@ import type { PlannedStage } from "./flow/options.ts";
 const NAME_LENGTH = 40;
 
 /**
- * Gives each stage its job's key. A stage keeps the key that it has in `earlier` unless it changed, or one
- * that it needs got a new key. A new key holds the revision, so an edit that is undone does not revive a job
- * whose effects have since been overwritten.
+ * Gives each stage its job's key. A stage keeps the key that it has in `earlier` unless it changed, is
+ * `outdated`, or needs one that got a new key. A new key holds the revision, so an edit that is undone does not
+ * revive a job whose effects have since been overwritten.
  */
 export function keyStages(
   { stages, inputs }: Pick<Definition, "stages" | "inputs">,
   earlier: PlannedStage[],
   revision: number,
+  outdated?: ReadonlySet<string>,
 ): PlannedStage[] {
   const before = new Map(earlier.map((stage) => [stage.name, stage]));
   const keys = new Map<string, string>();
@@ -30,7 +31,7 @@ export function keyStages(
 
     const last = before.get(name);
     const key =
-      last?.fingerprint === fingerprint
+      last?.fingerprint === fingerprint && !outdated?.has(name)
         ? last.key
         : `${slug(name, "stage", NAME_LENGTH)}-${digest(`${fingerprint} ${revision}`, 10)}`;
     keys.set(name, key);

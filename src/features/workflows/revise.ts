@@ -23,15 +23,17 @@ interface WorkflowRequest {
   inputs?: Record<string, string>;
   /** By stage name. */
   choices?: Map<string, AgentChoice>;
+  /** The names of the stages to redo although they have not changed. */
+  outdated?: Set<string>;
 }
 
 /** The run that a request makes, or makes of the label's `earlier` one. */
 export function plannedRun(id: string, request: WorkflowRequest, earlier?: Run): RunSpec {
   const { definition, label, inputs } = request;
-  const { project, site, ...location } = request.setting;
+  const { project, site, checks: _, ...location } = request.setting;
   const before = earlier && stagesOptions(earlier);
   const revision = (before?.revision ?? 0) + 1;
-  const stages = keyStages(definition, before?.stages ?? [], revision).map((stage) => ({
+  const stages = keyStages(definition, before?.stages ?? [], revision, request.outdated).map((stage) => ({
     ...stage,
     choice: request.choices?.get(stage.name) ?? stage.choice,
   }));

@@ -15,6 +15,8 @@ import { mayWriteCode, type StagesOptions, writesCode } from "./flow/options.ts"
 export type WorkflowSetting = Pick<StagesOptions, "folder" | "start" | "code"> & {
   project?: string;
   site?: Site;
+  /** The project's. */
+  checks?: string[];
 };
 
 /** Only a `code` stage needs a repository. One in which a stage may write is registered as a project. */
@@ -44,9 +46,16 @@ export async function settingFor(
 
   const own = await withStartingFolder({}, open, { ...caller, repo });
   const { site, checks, allow, protect } = await resolvePolicy(open, own, start, caller.env);
-  if (!writes && !mayWrite) return { folder, project, site, start };
+  if (!writes && !mayWrite) return { folder, project, site, start, checks };
   if (branch !== undefined || !writes) {
-    return { folder, project, site, start, code: { target: branch ?? start, checks, allow, protect } };
+    return {
+      folder,
+      project,
+      site,
+      start,
+      checks,
+      code: { target: branch ?? start, checks, allow, protect },
+    };
   }
   throw new Refusal("detached-head", `HEAD is detached in ${checkout}, so the code has no target branch.`, {
     hint: "Switch to a branch.",

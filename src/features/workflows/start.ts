@@ -1,5 +1,6 @@
 import { compact } from "../../base/collections.ts";
 import { UsageError } from "../../base/refusal.ts";
+import { firstFew } from "../../base/wording.ts";
 import { requireLabel } from "../../desk/journal/entries.ts";
 import { findRegistration, objectionTo, requireFitFor } from "../../desk/registered-agents.ts";
 import { agentNames, availableAgents, requireAgent } from "../../engine/agent-jobs/agents.ts";
@@ -24,6 +25,7 @@ import type { Definition, Stage } from "./definition/schema.ts";
 import { agentAction, type PlannedStage, stagesOptions } from "./flow/options.ts";
 import { withIdleRun } from "./idle-run.ts";
 import { keyStages } from "./keys.ts";
+import { findOutdated, type Outdated } from "./outdated.ts";
 import { plannedRun, reviseRun } from "./revise.ts";
 import { settingFor } from "./setting.ts";
 import { findWorkflowRun, statusOfRun, type WorkflowStatus } from "./status.ts";
@@ -94,18 +96,21 @@ export async function runWorkflow(
   const isWithheld = () => readsIgnoredFile(context, definition.file);
   const held = await withIdleRun(desk, label, async (earlier) => {
     if (earlier) requireQueueIfOpen(context, desk, earlier.run);
+    const changed = earlier && (await findOutdated(desk, earlier.run, definition, setting));
+    if (changed) announceOutdated(context, label, changed);
+    const outdated = changed?.verdicts;
 
     // On the board, a stage that names no agent goes to whichever worker claims it.
     const choices = board
       ? undefined
       : await chooseStageAgents(
           desk,
-          { definition, earlier: earlier?.run, project, isWithheld },
+          { definition, earlier: earlier?.run, outdated, project, isWithheld },
           context.env,
         );
     for (const [name, choice] of choices ?? []) announceChoice(context, `Stage ${name}`, choice);
 
-    const request = { definition, setting, label, jobs, board, maxCost, inputs, choices };
+    const request = { definition, setting, label, jobs, board, maxCost, inputs, choices, outdated };
     if (!earlier) return beginRun(context, desk, plannedRun(newRunId(), request));
     const run = await reviseRun(desk, earlier.run, request);
     // A detached run has its jobs on record by the time this returns.
@@ -118,10 +123,19 @@ export async function runWorkflow(
   return statusOfRun(desk, readRun(desk, held.run.id));
 }
 
+function announceOutdated(context: Context, label: string, { verdicts, commands }: Outdated): void {
+  if (verdicts.size > 0) context.note(`Redoing ${firstFew([...verdicts])}, since the code has changed.`);
+  if (commands.length === 0) return;
+  context.warn(
+    `${firstFew(commands)} ran before the latest commits, and will not run again. To repeat one: deskmoot workflow reset ${label} --from <stage>`,
+  );
+}
+
 interface ChoiceRequest {
   definition: Definition;
   /** The run that is continued. */
   earlier: Run | undefined;
+  outdated: Set<string> | undefined;
   /** Null in a repository that is no project. */
   project: string | null | undefined;
   /** Whether Git ignores the file that defines it. */
@@ -131,14 +145,14 @@ interface ChoiceRequest {
 /** By stage name, an agent for each that has none. An earlier choice stands while that agent can work. */
 async function chooseStageAgents(
   desk: Store,
-  { definition, earlier, project, isWithheld }: ChoiceRequest,
+  { definition, earlier, outdated, project, isWithheld }: ChoiceRequest,
   env: NodeJS.ProcessEnv,
 ): Promise<Map<string, AgentChoice>> {
   const choices = new Map<string, AgentChoice>();
   if (!definition.stages.some(namesNobody)) return choices;
 
   const before = earlier && stagesOptions(earlier);
-  const stages = keyStages(definition, before?.stages ?? [], (before?.revision ?? 0) + 1);
+  const stages = keyStages(definition, before?.stages ?? [], (before?.revision ?? 0) + 1, outdated);
   const isDone = ({ key }: PlannedStage): boolean =>
     earlier !== undefined && findJob(desk, jobId(earlier.id, key))?.state === "done";
   const unnamed = stages.filter((stage) => namesNobody(stage) && !isDone(stage));

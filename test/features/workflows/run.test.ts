@@ -158,7 +158,7 @@ test("an agent that objects, is blocked or gives up fails its stage", async () =
   expect(states(ended)).toEqual({ review: "failed", ship: "blocked", stuck: "failed", weak: "failed" });
 });
 
-test("reviewers read the repository's commit, which registers nothing, and a new commit redoes nothing", async () => {
+test("reviewers read the repository's commit, which registers nothing, and a new commit repeats no command unasked", async () => {
   const w = workshop();
   const shop = w.repository({ "note.txt": "committed" });
   shop.write({ "note.txt": "loose" });
@@ -174,8 +174,31 @@ test("reviewers read the repository's commit, which registers nothing, and a new
   expect(JSON.parse((await w.cli("project list --json")).stdout)).toEqual([]);
 
   shop.commit({});
-  expect(await w.run()).toMatchObject({ exit: 0 });
+  expect(await w.run()).toMatchObject({ exit: 1, error: { code: "outdated" } });
   expect(w.ran()).toEqual(["save"]);
+
+  await w.cli("workflow reset demo --from read");
+  expect(await w.run()).toMatchObject({ exit: 0 });
+  expect(shop.read("out")).toMatch(/^loose\n/);
+});
+
+test("a verdict on code that has changed is given anew, unless code was written on it", async () => {
+  const w = workshop();
+  const shop = w.repository({ "note.txt": "good", "deskmoot.yaml": "check: grep good note.txt\n" });
+  w.define([
+    w.noting("migrate"),
+    { name: "check", run: "grep good note.txt" },
+    w.noting("lint", "true", { type: "test" }),
+    w.noting("before", "true", { type: "test" }),
+    w.noting("write", "touch new", { type: "code", from: "before" }),
+    w.noting("after", "true", { type: "test", from: "write" }),
+  ]);
+  expect(await w.run()).toMatchObject({ exit: 0 });
+  expect(w.ran()).toHaveLength(5);
+
+  shop.commit({ "note.txt": "bad" });
+  expect(states(await w.run())).toMatchObject({ check: "failed", write: "done" });
+  expect(w.ran()).toEqual(["lint"]);
 });
 
 test("resume names the branch too, and code that changes a protected path is not delivered", async () => {
