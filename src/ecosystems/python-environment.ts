@@ -14,6 +14,13 @@ import { writeWhole } from "../store/write.ts";
 import type { ProjectFiles } from "./ecosystem.ts";
 import { projectFiles, readInside } from "./project-files.ts";
 import { activePrefix, PIP_SETUP } from "./python.ts";
+import {
+  branchesUnder,
+  type Imports,
+  importsOfChange,
+  listedPackages,
+  NO_IMPORTS,
+} from "./python-imports.ts";
 import { type Manifests, readManifests } from "./python-manifests.ts";
 import { INSTALL, MAKE_VENV } from "./python-scripts.ts";
 
@@ -23,6 +30,7 @@ type Variables = Record<string, string>;
 interface PythonProject {
   repository: string;
   checkout: string;
+  worktrees: string;
   folder?: string;
   setup: string[];
   copy: string[];
@@ -37,6 +45,8 @@ interface Plan extends Pick<Manifests, "name" | "isPackage" | "requirementFiles"
   hasUsersManifests: boolean;
   declared: string[];
   dropped: string[];
+  listed: string[];
+  imports: Imports;
   requirements: string[];
   extras: string[];
   groups: string[];
@@ -197,6 +207,9 @@ async function planFor(
   const listed = await gitList(worktree, ["worktree", "list", "--porcelain", "-z"]);
   const worktrees = listed.flatMap((line) => /^worktree (.*)/s.exec(line)?.[1] ?? []);
 
+  const jobsBranches = branchesUnder(site.worktrees, site.checkout, listed);
+  const hasCode = tracked.some((path) => path.endsWith(".py"));
+
   const extras = selections.filter(({ kind }) => kind === "extra");
   const groups = selections.filter(({ kind }) => kind === "group");
   return {
@@ -215,6 +228,8 @@ async function planFor(
     declared: [...declared],
     // A fresh clone would not get what the commit no longer declares.
     dropped: [...before.declared].filter((each) => !declared.has(each)),
+    listed: await listedPackages(filesIn(site, worktree, tracked)),
+    imports: hasCode ? await importsOfChange(worktree, jobsBranches, homeOf(worktree)) : NO_IMPORTS,
     requirementFiles,
     requirements: [...dependencies, ...extras.flatMap(({ requirements }) => requirements)],
     extras: extras.map((extra) => extra.name),
@@ -235,6 +250,7 @@ async function ensureVenv(
       plan.worktree,
       plan.name,
       plan.dropped,
+      withheldBy(plan, sites),
       sites.map((site) => tryStat(site)?.mtimeMs),
     ]);
 
@@ -264,6 +280,15 @@ async function ensureVenv(
       cause,
     });
   }
+}
+
+/** What decides which packages are withheld. Most changes import nothing new from them, and leave the venv as it is. */
+function withheldBy({ imports, declared, listed }: Plan, sites: string[]): string {
+  if (imports.added.length === 0) return "";
+  const topOf = (name: string): string | undefined => name.split(".")[0];
+  const installed = new Set(sites.flatMap(namesIn).map(topOf));
+  const added = imports.added.filter((name) => installed.has(topOf(name)));
+  return added.length > 0 ? digest(JSON.stringify([added, imports.earlier, declared, listed]), 16) : "";
 }
 
 function readMade(home: string): Made | undefined {

@@ -155,15 +155,79 @@ for distribution in metadata.distributions() if dropped else []:
     needs = [each for each in distribution.requires or [] if "extra" not in each.partition(";")[2]]
     dropped -= {canonical(re.match(r"[\w.-]*", each)[0]) for each in needs}
 
+
+def name_of(info):
+    return canonical(re.sub(r"\.\w+-info$", "", basename(info)).split("-")[0])
+
+
+def files_of(info):
+    """A system's package may list only its top modules."""
+    packages, distribution = dirname(info), metadata.Distribution.at(info)
+    tops = read(join(info, "top_level.txt")).split()
+    files = distribution.files if exists(join(info, "RECORD")) else [top + end for top in tops for end in ("", ".py")]
+    return [os.path.normpath(join(packages, file)) for file in files or []]
+
+
+def modules_of(info):
+    paths = [os.path.relpath(file, dirname(info)) for file in files_of(info) if file.endswith((".py", ".so"))]
+    return {re.sub(r"(/__init__)?\.[^/]*$", "", path).replace("/", ".") for path in paths}
+
+
+def with_parents(modules):
+    return {module.rsplit(".", cut)[0] for module in modules for cut in range(module.count(".") + 1)}
+
+
+def from_conda(names):
+    """The distributions that Conda's packages of these names bring, which may be named otherwise."""
+    records = [json.loads(read(path, -1) or "{}") for path in glob.glob(join(glob.escape(sys.base_prefix), "conda-meta", "*.json"))]
+    records = {canonical(record.get("name", "")): record for record in records}
+    found, names = [], list(names)
+    while names:
+        record = records.pop(names.pop(), {})
+        names += [canonical(each.split()[0]) for each in record.get("depends", [])]
+        found += [name_of(part) for file in record.get("files", []) for part in file.split("/") if part.endswith("-info")]
+    return found
+
+
+def undeclared():
+    """The user's packages that the change is the first to import, and that a fresh clone would not get."""
+    tops = {name.split(".")[0] for folder in sites for name in os.listdir(folder)}
+    added, earlier = ({name for name in with_parents(plan["imports"][key]) if name.split(".")[0] in tops} for key in ("added", "earlier"))
+    if not added - earlier:
+        return set()
+
+    infos = [info for folder in reversed(sites) for info in glob.glob(join(glob.escape(folder), "*.*-info"))]
+    installed = {name_of(info): info for info in infos if not source_of(info)}
+    modules = {name: modules_of(info) for name, info in installed.items()}
+    in_use = [name for name in installed if modules[name] & earlier and name != "pytest"]
+    stated = plan["declared"] + plan["listed"]
+    # Such a project has its packages from the environment alone.
+    if in_use and not (stated or plan.get("name") or plan["isPackage"]):
+        return set()
+
+    wanted, reached = stated + in_use + ["pytest", "pip"] + from_conda(map(canonical, stated)), set()
+    while wanted:
+        name, extras = re.match(r"([\w.-]*)\s*(?:\[(.*?)\])?", wanted.pop()).groups("")
+        for extra in {""} | {canonical(each.strip()) for each in extras.split(",")}:
+            if canonical(name) in installed and (canonical(name), extra) not in reached:
+                reached.add((canonical(name), extra))
+                for each in metadata.Distribution.at(installed[canonical(name)]).requires or []:
+                    marker = re.search(r"""extra\s*==\s*["'](.*?)["']""", each)
+                    wanted += [each] if canonical(marker[1] if marker else "") == extra else []
+    return {name for name in installed if modules[name] & added and (name, "") not in reached}
+
+
+dropped |= undeclared()
+
 own, folders = [], []
 for number, packages in enumerate(sites):
     hidden = set()
     for info in glob.glob(join(glob.escape(packages), "*.*-info")):
         source = source_of(info)
-        if not source and canonical(basename(info).split("-")[0]) not in dropped:
+        if not source and name_of(info) not in dropped:
             continue
         files = [os.path.normpath(join(packages, file)) for file in metadata.Distribution.at(info).files or []]
-        hidden.update(files, [info])
+        hidden.update(files, [info], [] if source else files_of(info))
         if not source:
             continue
 

@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { pythonReadPaths } from "../../../src/ecosystems/python-environment.ts";
 import { worktreeEnvironment } from "../../../src/engine/programs/environment.ts";
@@ -81,6 +82,41 @@ test("requirements files decide what is there, and pip cannot take the user's pa
   const { stderr } = await tree.sh("python3 -m deskmoot_install && python -c 'import iniconfig, six'");
   expect(stderr).toContain("No module named 'six'");
   expect(files()).toEqual(before);
+});
+
+test("an import that the change adds must be declared, and what the project left undeclared still works", async () => {
+  const world = pythonWorld({
+    ...till(""),
+    "requirements.txt": "# No six yet.\n",
+    "pyproject.toml": PROJECT,
+  });
+  await world.activate("env", "pytest six");
+  expect(await world.deliver("echo 'import six' >> till/sums.py")).toMatch(/^(?!merged).*pytest.*exited 2/s);
+
+  world.repository.commit({ "tool.py": "import flit_core\n" });
+  const site = `${world.env.VIRTUAL_ENV}/lib/${readdirSync(`${world.env.VIRTUAL_ENV}/lib`)[0]}/site-packages`;
+  for (const [name, module, needs] of [
+    ["flit_core", "flit_core", ""],
+    ["cloud_store", "cloud/store", 'Requires-Dist: six; extra == "old"\n'],
+    ["cloud_queue", "cloud/queue", ""],
+  ]) {
+    world.write({
+      [`${site}/${module}.py`]: "",
+      [`${site}/${name}-1.dist-info/RECORD`]: `${module}.py,,\n`,
+      [`${site}/${name}-1.dist-info/METADATA`]: `Name: ${name}\nVersion: 1\n${needs}`,
+    });
+  }
+  const tree = await worktreeOf(world, "tree");
+  const modules = "flit_core pluggy six cloud.store cloud.queue";
+  const found = async () =>
+    (await tree.sh(`for each in ${modules}; do python -c "import $each" && printf "$each "; done`)).stdout;
+
+  tree.commit({ "more.py": "import flit_core, pluggy, six as old\nfrom cloud import (store, queue)\n" });
+  expect(await found()).toBe("flit_core pluggy ");
+  tree.commit({ "environment.yml": "dependencies:\n  - pip:\n    - cloud-store[old]\n" });
+  expect(await found()).toBe("flit_core pluggy six cloud.store ");
+  tree.commit({ "environment.yml": null, "requirements.txt": null, "pyproject.toml": null });
+  expect(await found()).toBe(`${modules} `);
 });
 
 test("a project with unittest alone is checked", async () => {

@@ -1,0 +1,85 @@
+import { join } from "node:path";
+import { digest } from "../base/names.ts";
+import { isWithin, realPath } from "../base/paths.ts";
+import { askGit, git } from "../git/git.ts";
+import { tryRead } from "../store/files.ts";
+import { writeUnsynced } from "../store/write.ts";
+import type { ProjectFiles } from "./ecosystem.ts";
+
+/** The dotted names of modules. */
+export interface Imports {
+  /** What the code imported before the change. */
+  earlier: string[];
+  added: string[];
+}
+
+export const NO_IMPORTS: Imports = { earlier: [], added: [] };
+
+const STATEMENT =
+  /(?:^|[:;])[ \t]*(?:from[ \t]+(\w[\w.]*)[ \t]+import\b[ \t(]*|import[ \t]+)([\w., \t]*)|(?:import_module|__import__|importorskip)\(\s*["'](\w[\w.]*)/gm;
+
+/** A name after `from … import` may be a module too, as in a namespace package. */
+export function importsIn(source: string): string[] {
+  const names = [...source.matchAll(STATEMENT)].flatMap(([, from, list = "", literal]) => {
+    const listed = list.split(",").flatMap((each) => /\w[\w.]*/.exec(each) ?? []);
+    return literal ?? (from ? [from, ...listed.map((name) => `${from}.${name}`)] : listed);
+  });
+  return [...new Set(names)];
+}
+
+/** The branches that are checked out under `folder`, given the lines of `git worktree list --porcelain`. */
+export function branchesUnder(folder: string, checkout: string, listed: string[]): string[] {
+  return listed.flatMap((line, index) => {
+    const branch = /^branch refs\/heads\/(.*)/.exec(line)?.[1];
+    const path = branch && realPath(listed[index - 2]?.replace(/^worktree /, "") ?? checkout);
+    return path && path !== realPath(checkout) && isWithin(realPath(folder), path) ? branch : [];
+  });
+}
+
+/** The change is the commits that only the branches of jobs have. `home` keeps the answer. */
+export async function importsOfChange(
+  worktree: string,
+  jobsBranches: string[],
+  home: string,
+): Promise<Imports> {
+  const ours = ["deskmoot/*", ...jobsBranches];
+  const local = [...ours.map((name) => `--exclude=${name}`), "--branches"];
+  const remote = [...ours.map((name) => `--exclude=*/${name}`), "--remotes"];
+  const commits = await git(worktree, ["rev-list", "--boundary", "HEAD", "--not", ...local, ...remote, "--"]);
+  const bases = commits.match(/(?<=^-)\w+/gm) ?? [];
+  // There is no change, or nothing to tell it from.
+  if (bases.length === 0) return NO_IMPORTS;
+
+  const note = join(home, `imports-${digest(commits, 16)}.json`);
+  const known = tryRead(note);
+  // A power loss may leave it cut short.
+  if (known?.endsWith("}")) return JSON.parse(known) as Imports;
+
+  const [earlier, now] = await Promise.all([importsAt(worktree, bases), importsAt(worktree, ["HEAD"])]);
+  const had = new Set(earlier);
+  const imports = { earlier, added: now.filter((name) => !had.has(name)) };
+  writeUnsynced(note, JSON.stringify(imports));
+  return imports;
+}
+
+async function importsAt(worktree: string, commits: string[]): Promise<string[]> {
+  const plain = ["-h", "-I", "--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules"];
+  return importsIn(
+    (await askGit(worktree, ["grep", ...plain, "-F", "import", ...commits, "--", "*.py"])) ?? "",
+  );
+}
+
+/** Files that list packages in forms that `readManifests` does not read whole. */
+const LISTS =
+  /^(setup\.(py|cfg)|tox\.ini|Pipfile|(environment|conda)[\w.-]*\.ya?ml)$|requirements.*\.(txt|in)$/;
+const PROSE = /(^|\s)#.*|^\s*(\w*description|keywords)\s*=.*/gm;
+
+/** Every word in the project's lists of packages that could name one, with the extras that it asks for. */
+export async function listedPackages({ paths, text }: ProjectFiles): Promise<string[]> {
+  const lists = await Promise.all(paths.filter((path) => LISTS.test(path)).map(text));
+  const words = lists.flatMap(
+    (list) => list.replace(PROSE, "").match(/[a-z\d][\w.-]*(\[[\w., -]*\])?/gi) ?? [],
+  );
+  const withExtras = (await text("pyproject.toml")).match(/(?<=["'])[a-z\d][\w.-]*\[[\w., -]*\]/gi) ?? [];
+  return [...new Set([...words, ...withExtras])];
+}
