@@ -1,5 +1,5 @@
-import { existsSync, lstatSync, mkdirSync, rmSync, statSync } from "node:fs";
-import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { foldersUpFrom, isWithin, realPath } from "../../base/paths.ts";
 import { Refusal, systemCode, unlessSystemError } from "../../base/refusal.ts";
 import { dashboardsFolder, dataFolder } from "../../desk/locate.ts";
@@ -101,17 +101,32 @@ function checkedOutSubmodules(checkout: string): string[] {
 
 const ENV_FILE = /^\.env(rc|\.(?!.*(example|sample|template|dist)$).+)?$/;
 
+/** As deep as `apps/web`. A search of the whole checkout would slow every job. */
+const ENV_DEPTH = 2;
+
 /** An agent sees the user's checkouts, but gets their secrets only through `copy`. */
-export function hiddenEnvFiles(confinee: SandboxRequest, { checkouts, neighbours }: Places): PathRule[] {
+export function hiddenEnvFiles(
+  confinee: SandboxRequest,
+  { checkouts, neighbours, hidden }: Places,
+): PathRule[] {
   const { purpose, site, usersFolder, worktree } = confinee;
   if (purpose !== "agent") return [];
 
   const project = site?.folder ? [join(site.checkout, site.folder)] : [];
-  const files = [...new Set([...checkouts, ...neighbours, ...project])]
+  const tops = [...new Set([...checkouts, ...neighbours, ...project])];
+  const passedOver = new Set([...tops, ...hidden, realPath(worktree)]);
+  const search = (folder: string, depth: number): string[] =>
+    (unlessSystemError(() => readdirSync(folder, { withFileTypes: true })) ?? []).flatMap((entry) => {
+      if (entry.isFile()) return ENV_FILE.test(entry.name) ? join(folder, entry.name) : [];
+      if (depth === 0 || !entry.isDirectory() || /^(\.git|node_modules)$/.test(entry.name)) return [];
+      const inner = join(folder, entry.name);
+      return passedOver.has(inner) ? [] : search(inner, depth - 1);
+    });
+
+  const files = tops
     // There the user has asked it to work on the files as they are.
     .filter((folder) => !usersFolder || !isWithin(realPath(folder), realPath(worktree)))
-    .flatMap((folder) => (unlessSystemError(() => namesIn(folder)) ?? []).map((name) => join(folder, name)))
-    .filter((path) => ENV_FILE.test(basename(path)) && tryStat(path, lstatSync)?.isFile());
+    .flatMap((folder) => search(folder, ENV_DEPTH));
   return rulesFor("hidden", files);
 }
 

@@ -48,7 +48,12 @@ testInEachMode("a driver, a setup and a check reach only what is theirs", async 
     "next/.git/modules/vendor/lib/HEAD": "",
     "next/.git/modules/vendor/lib/config": login,
   });
-  repo.write({ ".env": "private", ".gitmodules": "[submodule]\npath = lib\n", "lib/.git/config": login });
+  repo.write({
+    ".env": "private",
+    "apps/web/.env.local": "private",
+    ".gitmodules": "[submodule]\npath = lib\n",
+    "lib/.git/config": login,
+  });
   symlinkSync(join(root, "dotfiles/azure"), join(shop.home, ".azure"));
   repo.git("worktree", "add", "--quiet", "-b", "mine", join(root, "second"));
   repo.git(
@@ -93,7 +98,7 @@ testInEachMode("a driver, a setup and a check reach only what is theirs", async 
     "Git's login": "grep private ~/.gitconfig",
     "a submodule's login": `grep private ${repo.path}/lib/.git/config`,
     "that of another project's": `grep private ${root}/next/.git/modules/vendor/lib/config`,
-    "the checkout's .env": `grep private ${repo.path}/.env`,
+    "the checkout's .env": `grep -q private ${repo.path}/.env ${repo.path}/apps/web/.env.local`,
     "a signing key's password": "grep private ~/.gradle/gradle.properties",
     secret: 'test "$STRIPE_KEY"',
     "URL with a password": 'test "$DATABASE_URL"',
