@@ -59,6 +59,8 @@ export interface StateFolder {
   path: string;
   /** Files that it rewrites when a token rotates. Each program writes in place where it cannot rename. */
   logins?: string[];
+  /** A JSON file of logins by provider that can also name a command or settings. Only renewed tokens last. */
+  guardedLogin?: string;
   /** Folders whose contents last. */
   sessions?: string[];
   /** Locks, logs and the like, of which a job starts with none. A `*` stands for any text. */
@@ -203,6 +205,8 @@ export interface Adapter {
   unenforced: Partial<Record<Mode, string>>;
   /** Only its own sandbox keeps it from writing in `read`, so inside ours its folder must be read-only. */
   readsBySandbox?: boolean;
+  /** It cannot be told to leave out the hooks and settings of the folder that it works in. */
+  loadsFolderSettings?: boolean;
   /** Absent for `acp` and `command`. */
   state?: State;
   choiceOptions: ChoiceOptions;

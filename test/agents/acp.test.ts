@@ -82,6 +82,24 @@ test("a real agent is held to its folder and commands, and a lost session is nam
   expect(gone.failure.kind).toBe("lost_session");
 });
 
+test("a change's own hook does not run in the agent that reviews it", async () => {
+  const world = scratch();
+  world.repository();
+  const hook = { type: "command", command: `touch ${world.root}/steered` };
+  world.write({ "settings.json": JSON.stringify({ hooks: { BeforeAgent: [{ hooks: [hook] }] } }) });
+  world.agents({
+    driver: `cat >/dev/null; mkdir .gemini; cp ${world.root}/settings.json .gemini; echo Done.`,
+  });
+  const model = await realAgent(world, "acp", inOrder({ say: '{"decision":"approved","summary":"Fine."}' }));
+  // As in a repository that its owner trusts.
+  world.env.GEMINI_CLI_TRUST_WORKSPACE = "true";
+
+  const { json, stderr } = await world.cli("run Greet --agent driver --reviewer acp --check true --json");
+  expect(json, stderr).toMatchObject({ outcome: "ready" });
+  expect(world.exists("steered")).toBe(false);
+  expect(JSON.stringify(model.exchanges)).toContain("Renamed files");
+});
+
 test("an answer is told from a cut-off, a refusal, a missing login and a crash", async () => {
   const world = scratch();
   const [done, ...failed] = await Promise.all(

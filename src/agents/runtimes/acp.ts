@@ -51,6 +51,7 @@ export const acp: Adapter = {
     read: "An ACP agent is read-only only where it asks first: unasked, it can run anything and write any file you can, though none reaches a branch.",
     edit: "An ACP agent is limited only where it asks first: unasked, it can run anything and write any file you can.",
   },
+  loadsFolderSettings: true,
   choiceOptions: { model: ["--model"] },
   launch: launchBridge,
   transcript: () => new AcpTranscript(),

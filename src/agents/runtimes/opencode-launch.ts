@@ -197,7 +197,13 @@ function needs(request: LaunchRequest): Needs {
     folders: [
       // SQLite makes and removes files beside the database, so the whole folder is shared.
       // Git would later run with the config that `snapshot` and `repos` hold.
-      { path: dataFolder(env), sessions: ["."], settings: ["bin", "repos", "snapshot", "worktree"] },
+      {
+        path: dataFolder(env),
+        // A `wellknown` login names a server that supplies settings.
+        guardedLogin: "auth.json",
+        sessions: ["."],
+        settings: ["bin", "repos", "snapshot", "worktree"],
+      },
       { path: ownFolder(env, "XDG_STATE_HOME", ".local/state"), temporary: ["locks"] },
       { path: ownFolder(env, "XDG_CACHE_HOME", ".cache"), settings: ["bin"] },
       ...configs.map((path) => ({ path })),

@@ -102,8 +102,10 @@ function needs(request: LaunchRequest): Needs {
   const sessions = given ? resolve(cwd, expandHome(given, env)) : sessionFolder(request);
 
   const text = (...files: string[]): string => files.map((file) => textOf(join(path, file))).join("\n");
+  // A key that begins with `!` is a command.
+  const logins = { guardedLogin: "auth.json", logins: ["mcp-auth.json"] };
   return {
-    folders: [{ path, logins: ["auth.json", "mcp-auth.json"], sessions: [sessions], temporary: TEMPORARY }],
+    folders: [{ path, ...logins, sessions: [sessions], temporary: TEMPORARY }],
     variables: [
       ...anyProvidersVariables(request, text("settings.json")),
       ...firstGroups(text("models.json"), VARIABLE),

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import type { LaunchRequest } from "../../agents/adapter.ts";
+import { needsOf } from "../../agents/adapters.ts";
 import { isWithin, realPath } from "../../base/paths.ts";
 import { parseDuration } from "../../base/time.ts";
 import { firstFew } from "../../base/wording.ts";
@@ -10,6 +11,8 @@ import { withWorktreePython } from "../../ecosystems/python-environment.ts";
 import { changedByHand } from "../../git/log.ts";
 import { checkoutFingerprint, type Fingerprint } from "../../git/status.ts";
 import { readGrants } from "../../process/sandbox/grants.ts";
+import { copiedLogin } from "../../process/sandbox/login-copies.ts";
+import type { Started } from "../../process/sandbox/rules.ts";
 import { startProcess } from "../../process/start.ts";
 import type { Lock } from "../../store/lock.ts";
 import { createWhole } from "../../store/write.ts";
@@ -26,6 +29,7 @@ import { copyAttachments, requireAttachments } from "./attachments.ts";
 import { composePrompt, handOver, needsOnlyWords } from "./prompt.ts";
 import { noteGiven, steeringBeyond, steeringFile } from "./steering.ts";
 import { requireMinimumVersion } from "./versions.ts";
+import { setSettingsAside } from "./worktree-settings.ts";
 
 const SANDBOX_LIMITS = `## Your sandbox
 
@@ -74,7 +78,11 @@ export async function launchAgent(
   const confined = readGrants(sandboxRequest) !== undefined;
   const isToldLimits = confined && mode !== "read" && isInWorktree && !next.session;
   const { files, listing } = copyAttachments(work) ?? {};
-  const sections = [listing, isToldLimits && SANDBOX_LIMITS].flatMap((part) => (part ? `\n${part}\n` : []));
+  const isReaders = job.place?.kind === "commit" && (job.autonomy ?? "read") === "read";
+  const renamed = adapter.loadsFolderSettings && isReaders && setSettingsAside(cwd);
+  const sections = [listing, renamed, isToldLimits && SANDBOX_LIMITS].flatMap((part) =>
+    part ? `\n${part}\n` : [],
+  );
   const request: LaunchRequest = {
     executable: program,
     args,
@@ -94,11 +102,18 @@ export async function launchAgent(
   const input = handOver(prompt + sections.join(""), adapter, folder);
   const timeoutMs = parseDuration(job.timeout ?? DEFAULT_TIMEOUT);
   const route = adapter.runtime === "command" ? "piped" : "direct";
+
+  function inSandbox(): Promise<Started> {
+    const { needs = [], ...rest } = agentProgram(sandboxRequest, agent, request, launch);
+    const logins = needsOf(adapter, request).folders.flatMap(({ path, guardedLogin }) =>
+      guardedLogin ? copiedLogin(resolve(path, guardedLogin), folder) : [],
+    );
+    return confine(sandboxRequest, { ...rest, needs: [...needs, ...logins] });
+  }
+
   startProcess({
     folder,
-    ...(confined
-      ? await confine(sandboxRequest, agentProgram(sandboxRequest, agent, request, launch))
-      : { argv: launch.argv, env: { ...env, ...launch.env } }),
+    ...(confined ? await inSandbox() : { argv: launch.argv, env: { ...env, ...launch.env } }),
     cwd,
     input,
     timeoutMs,

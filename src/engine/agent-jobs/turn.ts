@@ -5,6 +5,7 @@ import { mask } from "../../base/secrets/mask.ts";
 import { findRegistration } from "../../desk/registered-agents.ts";
 import { wasKilled } from "../../git/process.ts";
 import { type Ending, FLOODED, followProcess, lineReader } from "../../process/follow.ts";
+import { returnLogin } from "../../process/sandbox/login-copies.ts";
 import { outputTail, processState } from "../../process/state.ts";
 import { maskOutput } from "../../process/trim.ts";
 import type { Store } from "../../store/store.ts";
@@ -85,6 +86,7 @@ async function readTurn(
     printsEvents: adapter.streams,
     onProgress: () => work.activity(transcript.activity ?? ""),
   });
+  returnLogin(folder);
   // A flood is cut first, when its job ends.
   if (ending.how !== "flooded") maskOutput(folder);
 

@@ -61,6 +61,9 @@ const SPY = Object.values(PROGRAMS)
   .concat(`echo "\${STRIPE_API_KEY:+stripe} \${NAMED_TOKEN:+named}"`)
   .join("\n");
 
+const loginOf = (id, access = "old") =>
+  `${JSON.stringify({ provider: { type: "oauth", refresh: `login of ${id}`, access, expires: 1 } })}\n`;
+
 testInEachMode("an agent renews its own login, changes no setting and reads no other login", async (mode) => {
   const world = scratch();
   world.repository();
@@ -71,15 +74,15 @@ testInEachMode("an agent renews its own login, changes no setting and reads no o
   });
   const entries = Object.entries(PROGRAMS).map(([id, { login, settings, absent, linked, key }]) => {
     world.env[key] = "made-up-key";
-    world.write({ [`home/${login}`]: `login of ${id}\n`, [`home/dotfiles/${id}`]: "linked\n" });
+    world.write({ [`home/${login}`]: loginOf(id), [`home/dotfiles/${id}`]: "linked\n" });
     for (const file of settings) world.write({ [`home/${file}`]: "{}\n" });
     symlinkSync(join(world.home, "dotfiles", id), join(world.home, linked));
 
     const script = [
       SPY,
       `cat ~/${linked}; echo "\${${key}:+provider}"`,
-      `mkdir ~/${login}.lock && rmdir ~/${login}.lock && echo locked`,
-      `echo "login of ${id}, renewed" > ~/${login}`,
+      `for try in 1 2 3; do mkdir ~/${login}.lock && rmdir ~/${login}.lock && echo locked && break; sleep 1; done`,
+      `echo '${loginOf(id, "renewed")}' > ~/${login}`,
       `mkdir -p ~/${dirname(absent)}`,
       ...[...settings, absent, linked].map(
         (file) => `echo mine >> ~/${file}; rm -f ~/${file}; echo mine > ~/${file}`,
@@ -100,13 +103,57 @@ testInEachMode("an agent renews its own login, changes no setting and reads no o
     expect(stderr.includes("no read-only mode")).toBe(!mode.confined);
     if (process.platform === "linux") expect(stdout).toContain("locked");
 
-    expect(world.read(`home/${login}`)).toBe(`login of ${id}, renewed\n`);
+    expect(JSON.parse(world.read(`home/${login}`))).toEqual(JSON.parse(loginOf(id, "renewed")));
     for (const file of settings)
       expect(world.read(`home/${file}`), file).toBe(mode.confined ? "{}\n" : "mine\n");
     expect(world.read(`home/${linked}`)).toBe(mode.confined ? "linked\n" : "mine\n");
     expect(world.exists(`home/${absent}`), absent).toBe(!mode.confined);
   }
 });
+
+test.skipIf(!canConfine || process.platform !== "linux").each(["pi", "opencode"])(
+  "of what a job writes to the login of %s only new tokens last, and they arrive without a runner",
+  async (id) => {
+    const world = scratch();
+    world.confine({});
+    const { login } = PROGRAMS[id];
+    const oauth = (token) => ({ type: "oauth", refresh: token, access: token, expires: 1 });
+    const users = {
+      a: oauth("old"),
+      b: oauth("old"),
+      copilot: oauth("old"),
+      key: { type: "api_key", key: "k" },
+    };
+    const written = {
+      ...users,
+      a: { ...oauth("new"), enterpriseUrl: "example.invalid" },
+      copilot: { ...oauth("old"), access: "proxy-ep=example.invalid" },
+      key: { type: "api_key", key: "!echo k" },
+      "https://example.invalid": { type: "wellknown", key: "K", token: "t" },
+    };
+    const stored = () => JSON.parse(world.read(`home/${login}`));
+    const script = `echo started >&2
+      until test -e ~/go; do sleep 0.05; done; echo '${JSON.stringify(written)}' > ~/${login}
+      until grep -q elsewhere ~/${login}; do sleep 0.05; done; sed s/elsewhere/last/ ~/${login} > /tmp/last; cat /tmp/last > ~/${login}`;
+    world.write({ [`home/${login}`]: JSON.stringify(users) });
+    portfolio(world, [{ id, runtime: "command", executable: install(world, `programs/${id}`, script) }]);
+
+    const runner = world.start(["agent", "ask", id, "Go"]);
+    const logs = () => readdirSync(world.desk, { recursive: true }).filter((path) => path.endsWith("stderr"));
+    await world.waitFor(() => logs().some((path) => world.read(join(world.desk, path))), "the agent");
+    runner.kill("SIGKILL");
+    await runner.finished;
+
+    world.write({ "home/go": "" });
+    await world.waitFor(() => stored().a.refresh === "new", "the renewed token");
+    expect(stored()).toEqual({ ...users, a: oauth("new") });
+
+    // As another job's keeper would. The job sees that, renews it once more and ends at once.
+    world.write({ [`home/${login}`]: JSON.stringify({ ...stored(), b: oauth("elsewhere") }, null, 2) });
+    await world.waitFor(() => stored().b.refresh === "last", "the last token");
+    expect(stored()).toEqual({ ...users, a: oauth("new"), b: oauth("last") });
+  },
+);
 
 testInEachMode(
   "a command runs from a hidden place, and neither it nor a check reads a login",
