@@ -72,14 +72,14 @@ function nextSteps(rows: BacklogRow[], view: View): string[][] {
   );
   if (ofAll) steps.push(...ofAll.split("\n").map((line, index) => [index === 0 ? "go on" : "", line]));
 
-  if (integration && rows.some(({ landed, target }) => landed && target === integration)) {
-    const isDrained = rows.every(({ landed }) => landed);
-    if (!ofAll && !isDrained)
-      steps.push([
-        "add the rest",
-        `deskmoot run --ready --merge --base ${integration} --repo ${rows[0]?.project}`,
-      ]);
-    steps.push(["merge it", `git switch ${shellWord(base ?? "")} && git merge ${integration}`]);
+  if (!integration) return steps;
+
+  const hasLanded = rows.some(({ landed, target }) => landed && target === integration);
+  const hasRest = rows.some((row) => (hasLanded ? !row.landed : row.outcome === "waiting"));
+  if (hasRest && !ofAll) {
+    const command = `deskmoot run --ready --merge --base ${integration} --repo ${rows[0]?.project}`;
+    steps.push(["add the rest", command]);
   }
+  if (hasLanded) steps.push(["merge it", `git switch ${shellWord(base ?? "")} && git merge ${integration}`]);
   return steps;
 }

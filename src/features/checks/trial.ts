@@ -62,7 +62,8 @@ export async function tryChecks(
   if (failedSetup) {
     if (!failedSetup.withheld && namesUnwrittenFile(failedSetup, project))
       return runnable("the setup has nothing to install yet");
-    return obstacle("setup command", failedSetup, await lackBehind(failedSetup, project, work.env));
+    const lack = await lackBehind(failedSetup, project, work.env);
+    return { ...obstacle("setup command", failedSetup, lack), problem: failedSetup.problem ?? "setup" };
   }
 
   let red: FailedStep | undefined;

@@ -1,5 +1,6 @@
-import { rmdirSync } from "node:fs";
+import { renameSync, rmdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { randomHex } from "../../base/names.ts";
 import { unlessSystemError } from "../../base/refusal.ts";
 import { dataFolder } from "../../desk/locate.ts";
 import { taskName } from "../../desk/tasks/task.ts";
@@ -55,8 +56,13 @@ export function oldCaches(desk: Store, env: NodeJS.ProcessEnv, cutoff: number): 
     };
     const remove = async (): Promise<string | undefined> => {
       const reason = obstacle();
-      if (!reason) await removeLargeTree(path);
-      return reason;
+      if (reason) return reason;
+
+      // Else a run could take an idle checkout from it, and the deletion would go on in that run's worktree.
+      const doomed = join(folder, `dropped-${randomHex(8)}`);
+      unlessSystemError(() => renameSync(path, doomed));
+      await removeLargeTree(doomed);
+      return tryStat(path) && isOld() ? "it cannot be moved" : undefined;
     };
     return [{ kind: "cache", name: path, kept: obstacle(), remove }];
   });
