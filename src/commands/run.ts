@@ -35,16 +35,16 @@ const input = {
   jobs: field.integer("With --ready, the most tasks that run at once; 4 by default", { min: 1 }),
   watch: field.flag("With --ready, go on taking up tasks as they become ready"),
   doneWhen: field.list("A criterion that the reviewer holds a new goal to", { placeholder: "TEXT" }),
-  agent: field.list("Who does the work, by default the first of the portfolio; each further one is a rival", {
-    placeholder: "NAME",
-  }),
-  candidates: field.integer(
-    `Have this many work on it at once, and keep the best; at most ${MOST_CANDIDATES}`,
+  agent: field.list(
+    "The agent that does the work; by default the first in models.yaml. Name several, and each makes a candidate",
     {
-      min: 1,
-      max: MOST_CANDIDATES,
+      placeholder: "NAME",
     },
   ),
+  candidates: field.integer("Have this many agents work on it at once, and keep the best", {
+    min: 1,
+    max: MOST_CANDIDATES,
+  }),
   ...policyFields,
   maxCost: maxCostField,
   merge: field.flag("Land the work once it has passed"),
@@ -62,7 +62,7 @@ const FOR_STEERING = ["goal", "task", "attach", "repo", "detach", "queue"];
 export default defineCommand({
   input,
   details:
-    "An agent works in a worktree of its own. Deskmoot commits, runs the checks on that commit and has another agent review it, for up to --rounds rounds. Flags replace the project's values and stay with the task. With --ready and no --merge, the tasks land on a new integration branch. While a task is being run, --task with words or --attach steers its driver and returns at once.",
+    "An agent works in a worktree of its own. Deskmoot commits, runs the checks on that commit and has another agent review it, for up to --rounds rounds. An option replaces the project's setting, and later runs of the task keep it. With --ready and no --merge, the tasks land on a new integration branch. If the task is running, --task passes your feedback or attachment to its agent and returns at once.",
   examples: [
     'deskmoot run "Fix the retry bug" --check "npm test"',
     "deskmoot run --goal-file issue.md --agent codex --reviewer claude --merge",

@@ -29,7 +29,7 @@ export default defineCommand({
     "A workflow is a YAML file with a name and a list of stages. Each stage has a name, and either a " +
     "title that tells an agent what to do or a command under run. Its from field names the stages that " +
     "it builds on. Running a workflow again continues it, and tries the failed stages again. A stage " +
-    "that is done runs again only if its definition or inputs changed, and then so do the stages that " +
+    "that is done runs again only if its definition, its inputs or the code that it judged changed, and then so do the stages that " +
     "follow it.",
   examples: [
     "deskmoot workflow run feature.yaml",

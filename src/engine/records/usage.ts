@@ -86,10 +86,18 @@ export function estimateOf({ priced_usd, estimated_cost_usd }: Usage): number | 
   return priced_usd === undefined ? estimated_cost_usd : Math.max(priced_usd, estimated_cost_usd ?? 0);
 }
 
+/** In dollars for a million tokens. It is high, so that a bound errs by stopping early. */
+const ASSUMED_PRICE: Price = { input: 10, cached_input: 1, output: 50 };
+
+/** What a bound counts for tokens that have neither a cost nor an estimate. */
+function assumedCostOf(usage: Usage): number {
+  return withPrice({ usage }, ASSUMED_PRICE).usage.priced_usd ?? 0;
+}
+
 /** What a bound on cost counts: all that was reported, and the `estimated` part for tokens that had no cost. */
 export function countedCost(jobs: Iterable<Pick<Job, "attempts">>): { spent: number; estimated: number } {
   const usages: Usage[] = [...jobs].flatMap((job) => job.attempts).map(({ usage }) => usage ?? {});
-  const estimated = usages.reduce((sum, usage) => sum + (estimateOf(usage) ?? 0), 0);
+  const estimated = usages.reduce((sum, usage) => sum + (estimateOf(usage) ?? assumedCostOf(usage)), 0);
   return { spent: usages.reduce((sum, usage) => sum + (usage.cost_usd ?? 0), estimated), estimated };
 }
 

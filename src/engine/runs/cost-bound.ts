@@ -43,15 +43,18 @@ function jobsUnder(desk: Store, id: string): JobRow[] {
   return [...jobs, ...childRunIds(desk, jobs).flatMap((child) => jobsUnder(desk, child))];
 }
 
-/** A bound counts only what is reported or priced, and whoever set one must not think it holds for the rest. */
+/** Whoever set a bound must hear where it rests on an assumed price, or has nothing to count. */
 export function noticeUncounted(work: Work, usage: Usage | undefined): void {
   const { run, job } = work;
   const tree = treeBounds(run);
   const cost = usage && (usage.cost_usd ?? estimateOf(usage));
 
   if ((boundHolder(work.desk, run).max_cost ?? tree?.cost) !== undefined && cost === undefined) {
-    const remedy = usage ? " Give it a price in models.yaml." : "";
-    work.notice(`${job.agent} reports no cost, so the bound on cost cannot hold for its work.${remedy}`);
+    const effect =
+      (usage?.input_tokens ?? usage?.output_tokens) === undefined
+        ? "cannot hold for its work."
+        : "counts its tokens at a high price. Give it its own in models.yaml.";
+    work.notice(`${job.agent} reports no cost, so the bound on cost ${effect}`);
   }
   if (tree?.tokens !== undefined && (usage?.input_tokens ?? usage?.output_tokens) === undefined) {
     work.notice(`${job.agent} reports no tokens, so the bound on tokens cannot hold for its work.`);

@@ -27,7 +27,7 @@ export interface Verdict {
 }
 
 const wakeSkipped = (detail: string): Verdict => ({ outcome: "skipped", detail });
-const wakeDeferred = (detail: string): Verdict => ({ outcome: "deferred", detail });
+export const wakeDeferred = (detail: string): Verdict => ({ outcome: "deferred", detail });
 export const wakeRefused = (detail: string): Verdict => ({ outcome: "refused", detail });
 export const wakeFailed = (detail: string): Verdict => ({ outcome: "failed", detail });
 

@@ -5,6 +5,7 @@ import { Refusal, systemCode } from "../../base/refusal.ts";
 import { listSeats, readSeat, seatAt } from "../../desk/seats/seat.ts";
 import { listTasks } from "../../desk/tasks/task.ts";
 import { findObservation } from "../../features/live-seats/pi-observation.ts";
+import { unsentTextOf } from "../../features/live-seats/tmux/screen.ts";
 import type { Listing } from "../../store/listing.ts";
 import type { Store } from "../../store/store.ts";
 import { type Herdr, herdrClient } from "../herdr/client.ts";
@@ -23,6 +24,7 @@ import {
   type Reach,
   type SeatTask,
   type Verdict,
+  wakeDeferred,
   wakeFailed,
   wakeObstacle,
   wakeRefused,
@@ -112,7 +114,15 @@ async function findObstacle({ desk, seat, herdr }: Waking): Promise<Verdict | un
   const pane = await herdr.findPane(seat.pane);
   const processes = pane?.agent ? (await herdr.processInfo(seat.pane)).foreground_processes : [];
   const foregroundPids = processes.map(({ pid }) => pid);
-  return wakeObstacle(seat, { pane, foregroundPids, observation: findObservation(desk, seat.address) });
+  const obstacle = wakeObstacle(seat, {
+    pane,
+    foregroundPids,
+    observation: findObservation(desk, seat.address),
+  });
+  if (obstacle) return obstacle;
+
+  const unsent = unsentTextOf("pi", await herdr.readScreen(seat.pane));
+  return unsent ? wakeDeferred(unsent) : undefined;
 }
 
 /** A Pi that lacks the command would hand it to its model as a prompt, so it is reloaded first, once. */

@@ -4,7 +4,7 @@ import { treeLines } from "../../../src/apps/cli/live-area.ts";
 import { safeText } from "../../../src/base/safe-text.ts";
 import { createView } from "../../../src/base/view.ts";
 import { inTreeOrder } from "../../../src/engine/records/subtrees.ts";
-import { describeUsage, totalUsage, usageOfTurn } from "../../../src/engine/records/usage.ts";
+import { countedCost, describeUsage, totalUsage, usageOfTurn } from "../../../src/engine/records/usage.ts";
 import { resolveBounds } from "../../../src/features/delegation/start.ts";
 import { Store } from "../../../src/store/store.ts";
 import { withPrices } from "../../support/prices.ts";
@@ -99,6 +99,15 @@ describe("--max-cost", () => {
       reason: expect.stringContaining("--max-cost is $0.25"),
     });
   });
+});
+
+test("a bound counts tokens that have no cost and no price, at a high price", () => {
+  const tokens = { input_tokens: 200_000, cached_input_tokens: 100_000, output_tokens: 10_000 };
+  const spent = (usage) => countedCost([{ attempts: [{ usage }] }]).spent;
+
+  expect(spent(tokens)).toBe(1.6);
+  expect(spent({ ...tokens, cost_usd: 0.2 })).toBe(0.2);
+  expect(spent({ ...tokens, priced_usd: 0 })).toBe(0);
 });
 
 test("what was not reported is unknown, never zero", () => {

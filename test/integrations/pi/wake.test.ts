@@ -75,6 +75,7 @@ test("a fleet gets one row a seat, in order, and only idle seats of its project 
   const untouched = [
     world.addPi("driver.c@shop", { agent_status: "working" }),
     world.addPi("driver.d@shop"),
+    world.addPi("driver.e@shop", { screen: ["─".repeat(40), "half a thought", "─".repeat(40)].join("\n") }),
     world.addPi("driver.a@blog"),
   ];
   world.task("sold", "main@shop", { status: "done", assignee: "driver.d@shop" });
@@ -90,6 +91,7 @@ test("a fleet gets one row a seat, in order, and only idle seats of its project 
     "driver.b@shop  woke  scripted/large",
     "driver.c@shop  deferred  Its agent is working.",
     "driver.d@shop  skipped  Its tasks are finished.",
+    "driver.e@shop  deferred  Its prompt holds text that somebody has not sent yet.",
     "main@shop  skipped  It is the seat that asked.",
   ]);
   expect(mapped.typed()).toEqual([expect.stringMatching(/^\/flow-wake strong wake-[\w-]+$/)]);
