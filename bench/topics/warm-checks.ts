@@ -143,10 +143,8 @@ async function secondCheck(
       });
       if (run.outcome !== "merged") throw new Error(JSON.stringify(run));
       const { json: jobs } = await bench.cli(["job", "list", "--json"]);
-      const { started_at, ended_at } = jobs.find(
-        ({ root, name }) => root === run.root && name.startsWith("check"),
-      );
-      return Date.parse(ended_at) - Date.parse(started_at);
+      const { created_at, ended_at } = jobs.find(({ root, name }) => root === run.root && name === "check");
+      return Date.parse(ended_at) - Date.parse(created_at);
     },
   });
   return ratioRow(`a later task's check in ${name}, against the same in a warm checkout`, job, warm, 1.5);

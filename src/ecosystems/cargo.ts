@@ -1,5 +1,9 @@
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
 import { findProgram, isWithin } from "../base/paths.ts";
+import { unlessSystemError } from "../base/refusal.ts";
+import { tryStat } from "../store/files.ts";
 import {
   type CacheFolders,
   type CacheLinks,
@@ -11,6 +15,7 @@ import {
   type ProjectFiles,
   systemInstall,
 } from "./ecosystem.ts";
+import { foldersAbove } from "./project-files.ts";
 import { listsFolder, tomlTable } from "./toml-workspaces.ts";
 
 // Cargo goes by times of change, so in a target folder that trees share, one tree's build passes for another's.
@@ -93,10 +98,10 @@ export function withOwnCargoBuild(variables: Record<string, string>): Record<str
 }
 
 const PLAIN_CALL = /^cargo( \+[\w.-]+)? (test|nextest|build|check|clippy|doc|fmt)( [\w=,./-]+)*$/;
-const BUILD_INPUT = /(^|\/)(Cargo\.toml|rust-toolchain(\.toml)?|\.cargo\/config(\.toml)?)$/;
+const SETTINGS = ["rust-toolchain", "rust-toolchain.toml", ".cargo/config", ".cargo/config.toml"];
+/** With these, a dependency is read from the repository's files, or is led to them. */
+const LEADS_HERE = /\b(relative|directory|local-registry|paths|include)["']?\s*=/;
 const USUAL_TARGET = /(^|\/)((build|src\/(lib|main))|(src\/bin|tests|benches|examples)\/[^/]+(\/main)?)\.rs$/;
-/** Where a prebuild leaves the unpacked crates. */
-const SOURCES = ".deskmoot-sources";
 
 // Cargo notes each variable that a crate reads. No check has this one, so whatever was built from a stub is built
 // again, and a stub that is run by mistake fails.
@@ -105,26 +110,41 @@ const _: &str = env!("DESKMOOT_STUB");
 fn main() { std::env::var("DESKMOOT_STUB").unwrap(); }
 `;
 
+// A commit that drops a program must not find its stub. So only what was built of the dependencies stays.
+const DROP_STUBS = `find "$built" -type d -name .fingerprint -prune | while IFS= read -r found; do (
+  cd "$found/.." || exit
+  for list in $(grep -ls env-dep:DESKMOOT_STUB deps/*.d build/*/*.d); do
+    name=$(basename "$list" .d)
+    case $list in deps/*) rm -rf deps/"$name"* deps/lib"$name"* ;; *) rm -rf "$(dirname "$list")" ;; esac
+  done
+  rm -rf ../doc ../tmp ../nextest incremental examples
+  find . -maxdepth 1 ! -type d -delete
+) done`;
+
 async function prebuild(
   check: string,
   repository: () => Promise<ProjectFiles>,
 ): Promise<Prebuild | undefined> {
   const steps = check.split("&&").map((step) => step.trim());
   const isPlain = steps.every((step) => PLAIN_CALL.test(step) || /^cd [\w./-]+$/.test(step));
-  if (!isPlain || !check.includes("cargo ")) return undefined;
+  // Only mounts give each check the same paths.
+  if (!isPlain || !check.includes("cargo ") || process.platform !== "linux") return undefined;
 
   const { paths, text } = await repository();
-  const named = paths.filter((path) => BUILD_INPUT.test(path));
-  const packages = named.filter((path) => basename(path) === "Cargo.toml").map(posix.dirname);
+  const packages = paths.filter((path) => basename(path) === "Cargo.toml").map(posix.dirname);
+  // Settings are looked for on disk, as `copy` or `setup` may have brought them.
+  const folders = new Set(packages.flatMap((folder) => [folder, ...foldersAbove(folder)]));
+  const settings = [...folders].flatMap((folder) => SETTINGS.map((name) => posix.join(folder, name)));
+  // Some dependencies find the workspace from their build folder, and read a file such as cfg.toml there.
+  const manifests = paths.filter((path) => path.endsWith(".toml") && packages.includes(posix.dirname(path)));
   const locks = packages.map((folder) => posix.join(folder, "Cargo.lock"));
   const texts = await Promise.all(
-    [...named, ...locks].map(async (path) => [path, await text(path)] as const),
+    [...manifests, ...settings, ...locks].map(async (path) => [path, await text(path)] as const),
   );
   const inputs = Object.fromEntries(texts.filter(([, content]) => content !== ""));
 
   const hasDependencies = locks.some((lock) => /^source = /m.test(inputs[lock] ?? ""));
-  // A relative variable leads a dependency to the repository's files.
-  const leadsHere = named.some((path) => path.includes(".cargo/") && /\brelative\b/.test(inputs[path] ?? ""));
+  const leadsHere = settings.some((path) => LEADS_HERE.test(inputs[path] ?? ""));
   if (!hasDependencies || leadsHere) return undefined;
 
   const declared = new Set(
@@ -138,8 +158,10 @@ async function prebuild(
     inputs,
     variables:
       /^(PATH|CARGO.*|RUST.*|(.*_)?(CC|CXX|AR|LD|PKG_CONFIG)(_.*)?|.*FLAGS.*|.*_(LIB_DIR|INCLUDE_DIR|STATIC)|OPENSSL_.*)$/,
-    stubs: Object.fromEntries(targets.map((path) => [path, STUB])),
-    command: `export DESKMOOT_STUB=1; ${steps.join("; ")}; mv "$CARGO_HOME/registry/src" "$built/${SOURCES}"`,
+    days: 1,
+    stubs: async () => Object.fromEntries(targets.map((path) => [path, STUB])),
+    command: `export DESKMOOT_STUB=1; ${steps.join("; ")}; ${DROP_STUBS}`,
+    seeded: ["cargo"],
     outputs: packages.map((folder) => posix.join(folder, "target")),
   };
 }
@@ -149,7 +171,7 @@ async function caches(
   projects: ProjectFiles[],
   env: NodeJS.ProcessEnv,
 ): Promise<CachePlan[]> {
-  const { worktree, own, installs, downloads, shared, prebuilt, home } = folders;
+  const { worktree, own, installs, downloads, steady, prebuilt, home } = folders;
   const users = env.CARGO_HOME || join(home, ".cargo");
   const to = join(downloads, "cargo");
   // Cargo also reads the `.cargo` of each folder above, and would join the lists in the two copies.
@@ -157,22 +179,42 @@ async function caches(
   const settings = [...(isAbove ? [] : ["config", "config.toml"]), "credentials", "credentials.toml"];
   const links: CacheLinks[] = [{ from: users, to, entries: settings }];
 
+  const sums = checksums((await Promise.all(projects.map(({ text }) => text("Cargo.lock")))).join("\n"));
   // Only archives are passed on, so no check gets sources that a setup has changed.
   if (downloads !== installs) {
-    links.push({ from: join(installs, "cargo"), to, entries: [ARCHIVES, "registry/index/*", "git/db/*"] });
+    const from = join(installs, "cargo");
+    const isUnpacked = (path: string): boolean =>
+      prebuilt !== undefined &&
+      existsSync(join(prebuilt, "cargo", path.replace("/cache/", "/src/").replace(/\.crate$/, "/.cargo-ok")));
+    const only = (path: string): boolean => isUnpacked(path) || isIntact(join(from, path), sums);
+    links.push(
+      { from, to, entries: [ARCHIVES], only },
+      { from, to, entries: ["registry/index/*", "git/db/*"] },
+    );
   }
-  if (prebuilt) links.push({ from: join(prebuilt, SOURCES), to: join(to, "registry/src"), entries: ["*/*"] });
-  const locks = (await Promise.all(projects.map(({ text }) => text("Cargo.lock")))).join("\n");
-  const locked = [...locks.matchAll(/^name = "(.+)"\r?\nversion = "(.+)"/gm)];
-  const only = new Set(locked.map(([, name, version]) => `${name}-${version}.crate`));
-  if (only.size > 0) links.push({ from: users, to, entries: [ARCHIVES], only });
+  if (prebuilt) links.push({ from: join(prebuilt, "cargo"), to, entries: ["registry/src/*/*"] });
+  if (sums.size > 0)
+    links.push({ from: users, to, entries: [ARCHIVES], only: (path) => sums.has(basename(path)) });
 
   const rustup = { variable: "RUSTUP_HOME", users: env.RUSTUP_HOME || join(home, ".rustup") };
   // Cargo builds a crate again when its sources lie at another path, so each check sees its own at the same one.
-  const isMounted = process.platform === "linux" && downloads === own && shared !== own;
-  const variables = { CARGO_HOME: isMounted ? join(shared, "cargo") : to, CARGO_INSTALL_ROOT: own };
+  const variables = { CARGO_HOME: steady ? join(steady, "cargo") : to, CARGO_INSTALL_ROOT: own };
   return [
-    { env: variables, links, unshared: isMounted ? ["cargo"] : [] },
+    { env: variables, links },
     downloadedTools(folders, { ...rustup, entries: ["settings.toml", "toolchains/*"] }),
   ];
+}
+
+/** By the names of the archives. */
+function checksums(lock: string): Map<string, string> {
+  const locked = lock.matchAll(/^name = "(.+)"\r?\nversion = "(.+)"\r?\nsource = .+\r?\nchecksum = "(.+)"/gm);
+  return new Map([...locked].map(([, name, version, sum = ""]) => [`${name}-${version}.crate`, sum]));
+}
+
+/** Cargo verifies an archive only as it downloads it, and an install script may have changed it since. */
+function isIntact(archive: string, sums: Map<string, string>): boolean {
+  const sum = sums.get(basename(archive));
+  if (sum === undefined) return true;
+  const bytes = tryStat(archive)?.isFile() ? unlessSystemError(() => readFileSync(archive)) : undefined;
+  return bytes !== undefined && createHash("sha256").update(bytes).digest("hex") === sum;
 }

@@ -39,28 +39,35 @@ export interface CacheFolders {
   installs: string;
   /** `installs` where this program may write that, and otherwise `own`. */
   downloads: string;
-  /** Lasts and is written by checks too, for tools that do their downloading as they test. For a reviewer it is `own`. */
-  shared: string;
-  /** The folder of the `Prebuild` that this worktree was given, which is read-only. */
+  /** Where `own` appears under one path for every worktree. Only Linux has it, and only where `downloads` is `own`. */
+  steady?: string;
+  /** What was `own` to the `Prebuild` that this worktree was given. It is read-only. */
   prebuilt?: string;
   /** The user's, and so read-only. */
   home: string;
   usersCache: string;
 }
 
-/** Links in `to`, a folder in one of our caches, to the `entries` of `from`. In those, `*` is any name without a leading dot. */
+/**
+ * Links in `to`, a folder in one of our caches, to the `entries` of `from`. In those, `*` is any name without a
+ * leading dot, and a last `**` is whatever `only` takes, at any depth.
+ */
 export interface CacheLinks {
   from: string;
   to: string;
   entries: string[];
-  /** Of many entries, only those with these names. */
-  only?: Set<string>;
+  /** Of many entries, only these. It is given the path from `from`. */
+  only?(path: string): boolean;
 }
 
 export interface CachePlan {
   env: Record<string, string>;
   links?: CacheLinks[];
-  /** Folders in `shared`, relative to it, of which each worktree sees its own. Only Linux can do this. */
+  /** The same for folders that must not look like links. They appear in `steady`, and so only where that exists. */
+  mounts?: CacheLinks[];
+  /** A folder in `steady` that lasts for one command, and begins with a link to each file in `from`. */
+  inMemory?: { from: string; to: string };
+  /** Folders in `installs`, relative to it, of which each worktree sees its own. Only Linux can do this. */
   unshared?: string[];
 }
 
@@ -70,12 +77,16 @@ export interface Prebuild {
   inputs: Record<string, string>;
   /** The user's variables that do. */
   variables: RegExp;
-  /** What stands in for the repository's own code. */
-  stubs: Record<string, string>;
+  /** For how many days it serves. The machine's libraries and compilers change too, and no manifest tells of that. */
+  days: number;
+  /** What stands in for the repository's own code. It may change how much is built, but not how. */
+  stubs(): Promise<Record<string, string>>;
   /** It starts in the project's folder, and `$built` is the top. */
   command: string;
   /** The folders that it may make, of which each check gets a copy. */
   outputs: string[];
+  /** The folders in a check's `own` that `caches` fills from it. */
+  seeded: string[];
 }
 
 /** What Deskmoot knows of one language's tools. */
@@ -94,7 +105,11 @@ export interface Ecosystem {
   /** Globs for every file that this setup command reads, where it is certain to read no other. */
   setupInputs?(command: string, project: ProjectFiles): Promise<string[] | undefined>;
   /** Undefined unless this check would build its dependencies just as it does without the repository's code. */
-  prebuild?(check: string, repository: () => Promise<ProjectFiles>): Promise<Prebuild | undefined>;
+  prebuild?(
+    check: string,
+    repository: () => Promise<ProjectFiles>,
+    project: ProjectFiles,
+  ): Promise<Prebuild | undefined>;
   /** Where its tools write inside the sandbox. It is asked for every job, with the worktree's top and its project. */
   caches?(folders: CacheFolders, projects: ProjectFiles[], env: NodeJS.ProcessEnv): Promise<CachePlan[]>;
 }

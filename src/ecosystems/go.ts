@@ -2,11 +2,21 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { tryRead } from "../store/files.ts";
-import { type Ecosystem, isNotFound, type ProjectFiles, systemInstall } from "./ecosystem.ts";
+import {
+  type CacheFolders,
+  type CacheLinks,
+  type CachePlan,
+  type Ecosystem,
+  isNotFound,
+  type ProjectFiles,
+  systemInstall,
+} from "./ecosystem.ts";
+import { goPrebuild } from "./go-prebuild.ts";
 import { shellWord } from "./shell-text.ts";
 import { pathFrom } from "./shell-words.ts";
 
 const DOWNLOAD = "go mod download";
+const DOWNLOADS = "go-modules/cache/download";
 const DEFAULT_PROXY = "https://proxy.golang.org,direct";
 
 export const go: Ecosystem = {
@@ -61,25 +71,54 @@ export const go: Ecosystem = {
       ? ["**/go.mod", "**/go.sum", "go.work", "go.work.sum", "vendor/modules.txt"]
       : undefined,
 
-  async caches({ own, shared, home, isAgent }, _projects, env) {
-    const setting = goSettings(home, env);
-    const usersPath = setting("GOPATH")?.split(delimiter)[0] || join(home, "go");
-    const usersModules = join(setting("GOMODCACHE") || join(usersPath, "pkg/mod"), "cache/download");
-    const proxies = `${pathToFileURL(usersModules).href},${setting("GOPROXY") || DEFAULT_PROXY}`;
-    // Go makes its modules read-only, which would hinder the removal of a worktree.
-    const flags = ["-count=1", ...(shared === own ? ["-modcacherw"] : []), setting("GOFLAGS") ?? ""];
-    const variables = {
-      GOCACHE: join(shared, "go-build"),
-      GOMODCACHE: join(shared, "go-modules"),
-      GOPATH: own,
-      GOBIN: join(own, "bin"),
-      GOFLAGS: flags.join(" ").trim(),
-      // The user's downloads come first, but not for an agent, whom they would give an old `@latest`.
-      ...(existsSync(usersModules) && !isAgent && { GOPROXY: proxies }),
-    };
-    return [{ env: variables }];
-  },
+  prebuild: goPrebuild,
+  caches,
 };
+
+async function caches(
+  { own, installs, downloads, steady, prebuilt, home, isAgent }: CacheFolders,
+  _projects: ProjectFiles[],
+  env: NodeJS.ProcessEnv,
+): Promise<CachePlan[]> {
+  const setting = goSettings(home, env);
+  const usersPath = setting("GOPATH")?.split(delimiter)[0] || join(home, "go");
+  const usersModules = join(setting("GOMODCACHE") || join(usersPath, "pkg/mod"), "cache/download");
+  const proxies = `${pathToFileURL(usersModules).href},${setting("GOPROXY") || DEFAULT_PROXY}`;
+  // Go makes its modules read-only, which would hinder the removal of a worktree.
+  const flags = ["-count=1", ...(downloads === own ? ["-modcacherw"] : []), setting("GOFLAGS") ?? ""];
+  const variables = {
+    GOCACHE: join(downloads, "go-build"),
+    // Go compiles a module again when it lies at another path.
+    GOMODCACHE: join(steady ?? downloads, "go-modules"),
+    GOPATH: own,
+    GOBIN: join(own, "bin"),
+    GOFLAGS: flags.join(" ").trim(),
+    // The user's downloads come first, but not for an agent, whom they would give an old `@latest`.
+    ...(existsSync(usersModules) && !isAgent && { GOPROXY: proxies }),
+  };
+  if (downloads === installs) return [{ env: variables }];
+
+  const seed = (from: string, folder: string, wanted: RegExp): CacheLinks => ({
+    from: join(from, folder),
+    to: join(own, folder),
+    entries: ["**"],
+    only: (path) => wanted.test(path),
+  });
+  // Without its .ziphash, Go verifies an archive against go.sum. It never verifies what is unpacked or compiled.
+  const archives = seed(installs, DOWNLOADS, /^sumdb$|\/@v\/.+\.(zip|mod|info)$/);
+  if (!prebuilt) return [{ env: variables, links: [archives] }];
+
+  if (!steady) return [{ env: variables, links: [seed(prebuilt, "go-build", /-[ad]$/), archives] }];
+
+  const verified = seed(prebuilt, DOWNLOADS, /\/@v\/.+\.(zip|mod|info|ziphash|partial)$/);
+  // `go mod verify` refuses a module's folder that is a link.
+  const modules = seed(prebuilt, "go-modules", /[^/]@/);
+  // On a disk, thousands of links take longer to make and remove than a small project's tests take.
+  const inMemory = { from: join(prebuilt, "go-build"), to: join(steady, "go-build") };
+  return [
+    { env: { ...variables, GOCACHE: inMemory.to }, links: [verified, archives], mounts: [modules], inMemory },
+  ];
+}
 
 /** The folders inside the project that go.work uses. */
 async function usedModules({ text }: ProjectFiles): Promise<string[]> {

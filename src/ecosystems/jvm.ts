@@ -2,9 +2,11 @@ import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import {
   type CacheFolders,
+  type CacheLinks,
   type CachePlan,
   type Ecosystem,
   isNotFound,
+  type Prebuild,
   type ProjectCommands,
   type ProjectFiles,
   systemInstall,
@@ -64,6 +66,8 @@ export const jvm: Ecosystem = {
     return NO_DOWNLOAD.test(output) ? { cause: "The build could not download what it needs." } : undefined;
   },
 
+  prebuild: mavenPrebuild,
+
   async caches(folders, projects, env) {
     return [await mavenCaches(folders, projects, env), gradleCaches(folders, env)];
   },
@@ -95,8 +99,47 @@ async function mavenModules({ text }: ProjectFiles): Promise<Set<string>> {
   return modules;
 }
 
+const MAVEN_INPUT = /(^|\/)(pom\.xml|mvnw|\.mvn\/.+\.(xml|config|properties))$/;
+/** What a repository may answer differently the next time. */
+const CHANGING = /SNAPSHOT|maven-metadata/;
+
+/** A file in a local repository, other than the notes that Maven writes to. */
+function isDownload(path: string): boolean {
+  const [name = "", version = "", artifact] = path.split("/").reverse();
+  const isArtifact = name.startsWith(`${artifact}-${version.replace(/SNAPSHOT$/, "")}`);
+  return (isArtifact || name.startsWith("maven-metadata")) && !/\.(lastUpdated|part|lock|tmp)$/.test(name);
+}
+
+/** Maven downloads as it tests, and has no lockfile by which to verify what a test leaves. So the poms alone are tested. */
+async function mavenPrebuild(
+  check: string,
+  repository: () => Promise<ProjectFiles>,
+  project: ProjectFiles,
+): Promise<Prebuild | undefined> {
+  const call = /(^|&& )((?:cd [\w./-]+ && )?)(?:sh )?(mvn|\.\/mvnw)((?: [\w=,.:/-]+)*)/.exec(check);
+  if (!call && !(project.has("pom.xml") && /\b(mvnw?|make|just)\b|\.sh\b/.test(check))) return undefined;
+  const [, , enter = "", program = project.has("mvnw") ? "./mvnw" : "mvn", args = ""] = call ?? [];
+  // No goal of the check's is run here, since one such as `deploy` would publish the stubs.
+  const profiles = args.match(/ -P ?[\w,.-]+/g) ?? [];
+
+  const { paths, text } = await repository();
+  const named = paths.filter((path) => MAVEN_INPUT.test(path));
+  const modules = named.filter((path) => posix.basename(path) === "pom.xml").map(posix.dirname);
+  // Only once there is a test does Maven download the compiler and the test runner.
+  const stub = (folder: string): string => posix.join(folder, "src/test/java/StubTest.java");
+  return {
+    inputs: Object.fromEntries(await Promise.all(named.map(async (path) => [path, await text(path)]))),
+    variables: /^(MAVEN_|MVNW_|JAVA_)/,
+    days: 7,
+    stubs: async () => Object.fromEntries(modules.map((folder) => [stub(folder), "class StubTest {}\n"])),
+    command: `${enter}${program === "mvn" ? program : `sh ${program}`} -B --fail-never${profiles.join("")} test`,
+    outputs: [],
+    seeded: [],
+  };
+}
+
 async function mavenCaches(
-  { shared, home }: CacheFolders,
+  { installs, downloads, prebuilt, home }: CacheFolders,
   projects: ProjectFiles[],
   env: NodeJS.ProcessEnv,
 ): Promise<CachePlan> {
@@ -104,7 +147,7 @@ async function mavenCaches(
   const builds = projects.filter(({ has }) => has("pom.xml"));
   // Maven 3.9 and later also look in the tail, and never write there.
   const options = [
-    `-Dmaven.repo.local=${join(shared, "maven/repository")}`,
+    `-Dmaven.repo.local=${join(downloads, "maven/repository")}`,
     `-Dmaven.repo.local.tail=${join(users, "repository")}`,
   ];
   // The launcher splits MAVEN_OPTS at spaces, and .mavenrc may replace it. The other variable makes Java print a line.
@@ -115,12 +158,21 @@ async function mavenCaches(
       : ["MAVEN_OPTS", options];
 
   const artifacts = (await Promise.all(builds.map(mavenArtifacts))).flat();
+  const to = join(downloads, "maven");
+  const linksFrom = (cache: string, only: (path: string) => boolean): CacheLinks[] => [
+    { from: join(cache, "maven"), to, entries: ["wrapper/dists/*/*"] },
+    { from: join(cache, "maven/repository"), to: join(to, "repository"), entries: ["**"], only },
+  ];
+  const seeds = [
+    ...(prebuilt ? linksFrom(prebuilt, (path) => isDownload(path) && !CHANGING.test(path)) : []),
+    ...(downloads === installs ? [] : linksFrom(installs, isDownload)),
+  ];
   return {
     env: {
-      MAVEN_USER_HOME: join(shared, "maven"),
+      MAVEN_USER_HOME: to,
       [variable]: [env[variable] ?? "", ...words].join(" ").trim(),
     },
-    links: [{ from: users, to: join(shared, "maven"), entries: ["wrapper/dists/*/*"] }],
+    links: [{ from: users, to, entries: ["wrapper/dists/*/*"] }, ...seeds],
     // What `mvn install` leaves of one commit must not stand in for a module of another.
     unshared: artifacts.map((path) => `maven/repository/${path}`),
   };
@@ -142,18 +194,27 @@ async function mavenArtifacts(project: ProjectFiles): Promise<string[]> {
   });
 }
 
-function gradleCaches({ shared, home }: CacheFolders, env: NodeJS.ProcessEnv): CachePlan {
+function gradleCaches({ installs, downloads, home }: CacheFolders, env: NodeJS.ProcessEnv): CachePlan {
   const users = env.GRADLE_USER_HOME || join(home, ".gradle");
-  const to = join(shared, "gradle");
-  const readOnly = env.GRADLE_RO_DEP_CACHE || join(users, "caches");
-  const entries = ["gradle.properties", "init.gradle", "init.gradle.kts", "init.d", "jdks/*"];
+  const to = join(downloads, "gradle");
+  const homes = downloads === installs ? [users] : [join(installs, "gradle"), users];
+  const readOnly = [env.GRADLE_RO_DEP_CACHE, ...homes.map((each) => join(each, "caches"))].find(
+    (folder) => folder && existsSync(join(folder, "modules-2")),
+  );
+  const settings = ["gradle.properties", "init.gradle", "init.gradle.kts", "init.d"];
+  // The wrapper locks a file beside each version that it has unpacked.
+  const tools = {
+    to,
+    entries: ["jdks/*", "wrapper/dists/*/*/*"],
+    only: (path: string) => !/\.(lck|lock|part)$/.test(path),
+  };
   return {
     env: {
       GRADLE_USER_HOME: to,
       // The build cache repeats the results of earlier tests.
       GRADLE_OPTS: `${env.GRADLE_OPTS ?? ""} -Dorg.gradle.caching=false`.trim(),
-      ...(existsSync(join(readOnly, "modules-2")) && { GRADLE_RO_DEP_CACHE: readOnly }),
+      ...(readOnly && { GRADLE_RO_DEP_CACHE: readOnly }),
     },
-    links: [{ from: users, to, entries }],
+    links: [{ from: users, to, entries: settings }, ...homes.map((from) => ({ from, ...tools }))],
   };
 }

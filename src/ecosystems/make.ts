@@ -34,7 +34,7 @@ export const make: Ecosystem = {
   },
 
   // ccache goes by the contents of what is compiled.
-  caches: async ({ shared }) => [{ env: { CCACHE_DIR: join(shared, "ccache") } }],
+  caches: async ({ downloads }) => [{ env: { CCACHE_DIR: join(downloads, "ccache") } }],
 };
 
 async function targetsOf({ has, text }: ProjectFiles): Promise<Set<string>> {

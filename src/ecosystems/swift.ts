@@ -11,8 +11,8 @@ export const swift: Ecosystem = {
     return has("Package.swift") ? { setup: [], check: [TEST], tools: ["swift"] } : undefined;
   },
 
-  async caches({ shared }) {
-    const modules = join(shared, "clang-modules");
+  async caches({ downloads }) {
+    const modules = join(downloads, "clang-modules");
     return [{ env: { CLANG_MODULE_CACHE_PATH: modules, SWIFTPM_MODULECACHE_OVERRIDE: modules } }];
   },
 };

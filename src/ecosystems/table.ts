@@ -135,10 +135,10 @@ export async function setupInputs(command: string, project: ProjectFiles): Promi
 export async function prebuildFor(
   check: string,
   repository: () => Promise<ProjectFiles>,
+  project: ProjectFiles,
 ): Promise<Prebuild | undefined> {
-  return (await Promise.all(ECOSYSTEMS.map((ecosystem) => ecosystem.prebuild?.(check, repository)))).find(
-    Boolean,
-  );
+  const found = await Promise.all(ECOSYSTEMS.map((each) => each.prebuild?.(check, repository, project)));
+  return found.find(Boolean);
 }
 
 export async function cachePlans(

@@ -16,15 +16,23 @@ function rustTools() {
 const QUICK_GO = { GOGC: "800", GOFLAGS: "-vet=off '-gcflags=all=-N -l -dwarf=false' -ldflags=-w" };
 
 test.skipIf(!installed("go"))(
-  "Go: every module of go.work is tested",
+  "Go: every module of go.work is tested, and what a test does to the cache does not count",
   async () => {
     const files = {
       "go.work": "go 1.18\n\nuse (\n\t./rates // what the cart needs\n\t./cart\n)\n",
       "rates/go.mod": "module shop.invalid/rates\n\ngo 1.18\n",
       "rates/rates.go": "package rates\n\nconst Rate = 41\n",
       "cart/go.mod": "module shop.invalid/cart\n\ngo 1.18\n",
-      "cart/cart_test.go":
-        'package cart\n\nimport (\n"testing"\n"shop.invalid/rates"\n)\n\nfunc TestRate(t *testing.T) { if rates.Rate != 42 { t.Fail() } }\n',
+      "cart/cart_test.go": `package cart
+import ("os"; "path/filepath"; "testing"; "shop.invalid/rates")
+func TestRate(t *testing.T) {
+  if rates.Rate == 42 { return }
+  t.Fail()
+  entries, _ := filepath.Glob(os.Getenv("GOCACHE") + "/??/*-d")
+  for _, path := range entries {
+    if info, err := os.Stat(path); err == nil { os.WriteFile(path, make([]byte, info.Size()), 0666) }
+  }
+}`,
     };
     const shop = shopWith(files, toolsNamed("go"), { GOPROXY: "off", GOTOOLCHAIN: "local", ...QUICK_GO });
     await shop.landsOnlyTheFix("rates/rates.go", "rates");
@@ -62,7 +70,7 @@ test.skipIf(!installed("cargo") || !canConfine || process.platform !== "linux")(
     const rates = shop.repository(
       {
         "Cargo.toml": crate("rates"),
-        "src/lib.rs": "pub const RATE: u32 = 42;\n",
+        "src/lib.rs": 'pub const RATE: u32 = 42;\npub const SCRATCH: &str = env!("OUT_DIR");\n',
         "build.rs": `fn main() {
           let mut log = std::fs::OpenOptions::new().create(true).append(true).open("${shop.root}/builds").unwrap();
           std::io::Write::write_all(&mut log, b"built\\n").unwrap();
@@ -72,14 +80,19 @@ test.skipIf(!installed("cargo") || !canConfine || process.platform !== "linux")(
     );
     shop.repo.commit({
       "Cargo.toml": `${crate("shop")}[dependencies]\nrates = { git = "file://${rates.path}" }\n`,
+      "examples/old.rs": "fn main() {}\n",
       "src/lib.rs": `extern crate rates;
         #[test] fn rate() {
+          let exists = |path| std::path::Path::new(path).exists();
+          assert_eq!(exists("examples/old.rs"), exists("target/debug/examples/old"));
+          std::fs::create_dir(format!("{}/new", rates::SCRATCH)).unwrap();
           for entry in std::fs::read_dir("target/debug/deps").unwrap() { std::fs::write(entry.unwrap().path(), "").ok(); }
           assert_eq!(41, rates::RATE);
         }`,
     });
 
     await shop.landsOnlyTheFix("src/lib.rs");
+    expect(await shop.deliver("rm examples/old.rs")).toMatchObject({ outcome: "ready" });
     expect(shop.read("builds")).toBe("built\n");
   },
   180_000,

@@ -3,14 +3,21 @@ import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { digest } from "../../base/names.ts";
-import { staysInside } from "../../base/paths.ts";
+import { realPath, staysInside } from "../../base/paths.ts";
 import { shellWord } from "../../base/shell-word.ts";
 import type { Prebuild, ProjectFiles } from "../../ecosystems/ecosystem.ts";
 import { projectFiles, projectFilesOnDisk } from "../../ecosystems/project-files.ts";
 import { prebuildFor } from "../../ecosystems/table.ts";
-import { readGitFile, worktreeGitDir } from "../../git/layout.ts";
+import { gitDirAt } from "../../git/layout.ts";
+import { wasKilled } from "../../git/process.ts";
 import { filesOfHead } from "../../git/repository.ts";
-import { PREBUILT_NOTE, repositoryCaches } from "../../process/sandbox/caches.ts";
+import {
+  OWN_CACHE,
+  PREBUILT_NOTE,
+  type PrebuiltNote,
+  readPrebuiltNote,
+  repositoryCaches,
+} from "../../process/sandbox/caches.ts";
 import { readGrants } from "../../process/sandbox/grants.ts";
 import { namesIn, removeLargeTree, tryStat } from "../../store/files.ts";
 import { type Lock, tryLock, withLock } from "../../store/lock.ts";
@@ -19,36 +26,55 @@ import { requireSite } from "../records/run.ts";
 import type { Work } from "../work.ts";
 
 // A clean check would compile every dependency anew. So they are built once, in a folder that holds the manifests
-// and none of the repository's code, and each check gets a copy. No check or agent can write to that build.
+// and none of the repository's code, and each check starts from that. No check or agent can write to that build.
 
 const HOUR_MS = 60 * 60_000;
-/** The machine's libraries and compilers change too, and no manifest tells of that. */
-const LIFE_MS = 24 * HOUR_MS;
+const DAY_MS = 24 * HOUR_MS;
 const MOST_KEPT = 3;
 
 /** Gives a tree that is set up the built dependencies of this check, where that cannot change its result. */
 export async function bringPrebuilt(work: Work, worktree: string, check: string): Promise<void> {
   const { desk, env, run } = work;
-  // Only a sandbox keeps the build from the checks, and only mounts give each the same paths.
-  if (process.platform !== "linux" || !readGrants({ desk, env, project: run.project })) return;
-  const prebuild = await prebuildFor(check, () => filesIn(worktree));
-  if (!prebuild) return;
+  // Only a sandbox keeps the build from the checks.
+  if (!readGrants({ desk, env, project: run.project })) return;
+  const project = projectFilesOnDisk(worktree, requireSite(run).folder ?? "");
+  const prebuild = await prebuildFor(check, () => filesIn(worktree), project);
 
-  const gitDir = await worktreeGitDir(worktree);
-  const wasGiven = readGitFile(gitDir, PREBUILT_NOTE) !== undefined;
+  const gitDir = gitDirAt(worktree);
+  if (!gitDir || !existsSync(gitDir)) return;
+  const built = prebuild && folderFor(work, prebuild);
+  const given = readPrebuiltNote(gitDir);
+  if (given && given.built !== built) await takeBack(given, worktree, gitDir);
+  if (!prebuild || !built) return;
+  if (given?.built === built) return ensureBuilt(work, prebuild, built);
+
   const isTaken = (output: string): boolean =>
     tryStat(join(worktree, output), lstatSync) !== undefined ||
     !staysInside(worktree, dirname(join(worktree, output)));
-  if (!wasGiven && prebuild.outputs.some(isTaken)) return;
+  if (prebuild.outputs.some(isTaken)) return;
 
-  const built = await ensureBuilt(work, prebuild);
-  for (const output of prebuild.outputs) {
-    if (isTaken(output) || !tryStat(join(built, output), lstatSync)?.isDirectory()) continue;
+  await ensureBuilt(work, prebuild, built);
+  const source = (output: string): string => join(built, "tree", output);
+  const isMade = (path: string): boolean => realPath(path) === path && tryStat(path)?.isDirectory() === true;
+  const copied = prebuild.outputs.filter((output) => isMade(source(output)));
+  for (const output of copied) {
     // Node.js cannot keep times to the nanosecond, by which Cargo tells what is fresh.
-    const args = ["-a", "--reflink=auto", "--", join(built, output), join(worktree, output)];
+    const args = ["-a", "--reflink=auto", "--", source(output), join(worktree, output)];
     await promisify(execFile)("cp", args, { env: { PATH: `/usr/bin:/bin:${env.PATH}` } });
   }
-  writeFileSync(join(gitDir, PREBUILT_NOTE), built);
+  const note: PrebuiltNote = { built, copied, seeded: prebuild.seeded };
+  writeFileSync(join(gitDir, PREBUILT_NOTE), JSON.stringify(note));
+}
+
+/** A tree that was made ahead, or for several checks, may hold a build for other manifests or another command. */
+async function takeBack({ copied, seeded }: PrebuiltNote, worktree: string, gitDir: string): Promise<void> {
+  const copies = copied
+    .map((path) => join(worktree, path))
+    .filter((path) => staysInside(worktree, dirname(path)));
+  for (const path of [...copies, ...seeded.map((name) => join(gitDir, OWN_CACHE, name))]) {
+    await removeLargeTree(path);
+  }
+  rmSync(join(gitDir, PREBUILT_NOTE));
 }
 
 /** The commit's files, read as `setup` left them, since it may write a lockfile. */
@@ -58,26 +84,23 @@ async function filesIn(worktree: string): Promise<ProjectFiles> {
   return { ...projectFiles(paths, text), text };
 }
 
-async function ensureBuilt(work: Work, prebuild: Prebuild): Promise<string> {
-  const site = requireSite(work.run);
-  const variables = Object.entries(work.env).filter(([name]) => prebuild.variables.test(name));
-  const period = Math.floor(Date.now() / LIFE_MS);
-  const key = digest(
-    JSON.stringify([prebuild.inputs, prebuild.command, site.folder, variables.sort(), period]),
-    16,
-  );
+function folderFor({ env, run }: Work, prebuild: Prebuild): string {
+  const site = requireSite(run);
+  const variables = Object.entries(env).filter(([name]) => prebuild.variables.test(name));
+  const period = Math.floor(Date.now() / (prebuild.days * DAY_MS));
+  const key = JSON.stringify([prebuild.inputs, prebuild.command, site.folder, variables.sort(), period]);
+  return join(repositoryCaches({ env, site }), "prebuilt", digest(key, 16));
+}
 
-  const folder = join(repositoryCaches({ env: work.env, site }), "prebuilt");
-  const built = join(folder, key);
+async function ensureBuilt(work: Work, prebuild: Prebuild, built: string): Promise<void> {
   const ensure = async (lock: Lock): Promise<void> => {
     if (!existsSync(usedFile(built))) {
-      await dropUnused(folder);
+      await dropUnused(dirname(built));
       await build(work, prebuild, built, lock);
     }
     writeFileSync(usedFile(built), "");
   };
   await withLock(`${built}.lock`, ensure, work.signal);
-  return built;
 }
 
 /** It exists once the build has ended, and its time is that of the latest use. */
@@ -93,32 +116,37 @@ async function build(
   lock: Lock,
 ): Promise<void> {
   await removeLargeTree(built);
-  mkdirSync(join(built, requireSite(work.run).folder ?? ""), { recursive: true });
-  for (const [path, text] of Object.entries({ ...stubs, ...inputs })) {
-    mkdirSync(dirname(join(built, path)), { recursive: true });
-    writeFileSync(join(built, path), text);
+  const tree = join(built, "tree");
+  mkdirSync(join(tree, requireSite(work.run).folder ?? ""), { recursive: true });
+  for (const [path, text] of Object.entries({ ...(await stubs()), ...inputs })) {
+    mkdirSync(dirname(join(tree, path)), { recursive: true });
+    writeFileSync(join(tree, path), text);
   }
-  await runSteps(work, "dependencies", [`built=${shellWord(built)}; ${command}`], {
-    cwd: built,
-    holds: [lock],
-  });
+
+  const steps = [`built=${shellWord(tree)}; ${command}`];
+  const failed = await runSteps(work, "dependencies", steps, { cwd: tree, holds: [lock] });
+  // What was cut short may have left half a file, or a stub.
+  if (failed && (failed.problem || wasKilled(failed.exit_status))) await removeLargeTree(built);
 }
 
 /** One that was used lately stays, as a check may still be reading it. */
 async function dropUnused(folder: string): Promise<void> {
+  const restOf = (built: string): number => Date.now() - (tryStat(usedFile(built))?.mtimeMs ?? 0);
   const builds = namesIn(folder)
     .filter((name) => !name.includes("."))
-    .map((name) => ({
-      built: join(folder, name),
-      usedAt: tryStat(usedFile(join(folder, name)))?.mtimeMs ?? 0,
-    }))
-    .sort((a, b) => b.usedAt - a.usedAt);
+    .map((name) => join(folder, name))
+    .sort((a, b) => restOf(a) - restOf(b));
 
-  for (const [rank, { built, usedAt }] of builds.entries()) {
-    const longestRest = rank < MOST_KEPT - 1 ? LIFE_MS : 3 * HOUR_MS;
-    const lock = Date.now() - usedAt > longestRest ? tryLock(`${built}.lock`) : undefined;
-    if (!lock) continue;
-    rmSync(usedFile(built), { force: true });
-    await removeLargeTree(built).finally(() => lock.release());
+  for (const [rank, built] of builds.entries()) {
+    const longestRest = rank < MOST_KEPT - 1 ? 7 * DAY_MS : 3 * HOUR_MS;
+    const lock = restOf(built) > longestRest ? tryLock(`${built}.lock`) : undefined;
+    try {
+      // A check may have taken it just before the lock was ours.
+      if (!lock || restOf(built) <= longestRest) continue;
+      rmSync(usedFile(built), { force: true });
+      await removeLargeTree(built);
+    } finally {
+      lock?.release();
+    }
   }
 }
