@@ -24,3 +24,23 @@ function collector(): () => void {
   setFlagsFromString("--no-expose-gc");
   return gc;
 }
+
+let mayTuneHeap = false;
+
+/** For the CLI. The heap of a program that embeds us is not ours to tune. */
+export function allowHeapTuning(): void {
+  mayTuneHeap = true;
+}
+
+/**
+ * With memory to spare, V8 grows its space for new objects to 32 MB or more, and lets the rest grow to four
+ * times what is in use. Code that is loaded after this has to be compiled, as its bytecode no longer fits.
+ */
+export function keepHeapSmall(): void {
+  if (!mayTuneHeap) return;
+  mayTuneHeap = false;
+
+  const { setFlagsFromString } = process.getBuiltinModule("node:v8");
+  setFlagsFromString("--semi-space-growth-factor=1");
+  setFlagsFromString("--heap-growing-percent=20");
+}

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import QuickLRU from "quick-lru";
+import { keepHeapSmall } from "../base/garbage.ts";
 import { OBJECT_ID } from "../base/names.ts";
 import { Refusal } from "../base/refusal.ts";
 import { tryRead, tryStat } from "../store/files.ts";
@@ -131,6 +132,7 @@ export interface CommitFile {
 
 // A run goes back and forth between two commits, and the list of a large one takes megabytes.
 const listings = new QuickLRU<string, Promise<CommitFile[]>>({ maxSize: 2 });
+const MANY_FILES = 10_000;
 
 /** Every file, link and submodule of the commit, in the order in which Git checks them out. */
 export function filesOfCommit(repo: string, commit: string): Promise<CommitFile[]> {
@@ -143,6 +145,7 @@ export function filesOfCommit(repo: string, commit: string): Promise<CommitFile[
       rest = entries.pop() ?? "";
       for (const entry of entries)
         files.push({ path: entry.slice(entry.indexOf("\t") + 1), mode: entry.slice(0, 6) });
+      if (files.length > MANY_FILES) keepHeapSmall();
     }
     return files;
   };

@@ -1,4 +1,5 @@
 import { version } from "../../../package.json";
+import { allowHeapTuning, keepHeapSmall } from "../../base/garbage.ts";
 import { UsageError } from "../../base/refusal.ts";
 import { safeText } from "../../base/safe-text.ts";
 import { createView, type View } from "../../base/view.ts";
@@ -77,6 +78,7 @@ class Invocation {
       note: (text: string) => reporter.note(hint(text)),
       warn: (text: string) => reporter.warn(hint(text)),
     });
+    allowHeapTuning();
     if (FRUGAL_COMMANDS.includes(name)) keepHeapSmall();
     const admitted = await admit(name, command, input, context, async () => {
       if (!Object.values(fields).some(namesTask)) return;
@@ -183,13 +185,3 @@ export const FRUGAL_COMMANDS = [
   "worker",
   "workflow run",
 ];
-
-/**
- * With memory to spare, V8 grows its space for new objects to 32 MB or more, and lets the rest grow to four
- * times what is in use. Code that is loaded after this has to be compiled, as its bytecode no longer fits.
- */
-function keepHeapSmall(): void {
-  const { setFlagsFromString } = process.getBuiltinModule("node:v8");
-  setFlagsFromString("--semi-space-growth-factor=1");
-  setFlagsFromString("--heap-growing-percent=20");
-}
