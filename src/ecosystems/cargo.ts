@@ -111,12 +111,14 @@ fn main() { std::env::var("DESKMOOT_STUB").unwrap(); }
 `;
 
 // A commit that drops a program must not find its stub. So only what was built of the dependencies stays.
+// Nor does the output of a build script that says it reads the repository, since it saw only the manifests.
 const DROP_STUBS = `find "$built" -type d -name .fingerprint -prune | while IFS= read -r found; do (
   cd "$found/.." || exit
   for list in $(grep -ls env-dep:DESKMOOT_STUB deps/*.d build/*/*.d); do
     name=$(basename "$list" .d)
     case $list in deps/*) rm -rf deps/"$name"* deps/lib"$name"* ;; *) rm -rf "$(dirname "$list")" ;; esac
   done
+  for output in $(grep -lsF "rerun-if-changed=$built/" build/*/output); do rm -rf "$(dirname "$output")"; done
   rm -rf ../doc ../tmp ../nextest incremental examples
   find . -maxdepth 1 ! -type d -delete
 ) done`;

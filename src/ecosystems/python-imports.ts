@@ -19,7 +19,7 @@ const STATEMENT =
   /(?:^|[:;])[ \t]*(?:from[ \t]+(\w[\w.]*)[ \t]+import\b[ \t(]*|import[ \t]+)([\w., \t]*)|(?:import_module|__import__|importorskip)\(\s*["'](\w[\w.]*)/gm;
 
 /** A name after `from … import` may be a module too, as in a namespace package. */
-export function importsIn(source: string): string[] {
+function importsIn(source: string): string[] {
   const names = [...source.matchAll(STATEMENT)].flatMap(([, from, list = "", literal]) => {
     const listed = list.split(",").flatMap((each) => /\w[\w.]*/.exec(each) ?? []);
     return literal ?? (from ? [from, ...listed.map((name) => `${from}.${name}`)] : listed);

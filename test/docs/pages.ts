@@ -14,14 +14,16 @@ export const descendants = (node) => [node, ...(node.children ?? []).flatMap(des
 
 /** Each page's Markdown nodes, by its path in the project. */
 export const PAGES = new Map(
-  ["README.md", "CONTRIBUTING.md", ...MANUAL].map((page) => [
+  ["README.md", "CONTRIBUTING.md", "CHANGELOG.md", ...MANUAL].map((page) => [
     page,
     descendants(fromMarkdown(readFileSync(join(ROOT, page), "utf8"))),
   ]),
 );
 
-/** The reference is left out, since it is written from the command table itself. */
-export const WRITTEN_PAGES = [...PAGES.keys()].filter((page) => page !== "docs/reference/commands.md");
+/** The reference is written from the command table itself, and the changelog also speaks of earlier versions. */
+export const WRITTEN_PAGES = [...PAGES.keys()].filter(
+  (page) => page !== "docs/reference/commands.md" && page !== "CHANGELOG.md",
+);
 
 export const blocksOf = (page) => PAGES.get(page).filter(({ type }) => type === "code");
 

@@ -78,11 +78,26 @@ test.skipIf(!installed("cargo") || !canConfine || process.platform !== "linux")(
       },
       { name: "rates" },
     );
+    const reader = shop.repository(
+      {
+        "Cargo.toml": crate("reader"),
+        "src/lib.rs": 'pub const SAW_TESTS: &str = env!("SAW_TESTS");\n',
+        "build.rs": `fn main() {
+          let file = std::path::Path::new(&std::env::var("OUT_DIR").unwrap()).ancestors().nth(5).unwrap().join("src/lib.rs");
+          println!("cargo:rerun-if-changed={}", file.display());
+          println!("cargo:rustc-env=SAW_TESTS={}", std::fs::read_to_string(file).unwrap().contains("#[test]"));
+        }`,
+      },
+      { name: "reader" },
+    );
     shop.repo.commit({
-      "Cargo.toml": `${crate("shop")}[dependencies]\nrates = { git = "file://${rates.path}" }\n`,
+      "Cargo.toml": `${crate("shop")}[dependencies]
+        rates = { git = "file://${rates.path}" }
+        reader = { git = "file://${reader.path}" }`,
       "examples/old.rs": "fn main() {}\n",
-      "src/lib.rs": `extern crate rates;
+      "src/lib.rs": `extern crate rates; extern crate reader;
         #[test] fn rate() {
+          assert_eq!("true", reader::SAW_TESTS);
           let exists = |path| std::path::Path::new(path).exists();
           assert_eq!(exists("examples/old.rs"), exists("target/debug/examples/old"));
           std::fs::create_dir(format!("{}/new", rates::SCRATCH)).unwrap();

@@ -34,6 +34,7 @@ function seatedPi() {
     vi.mocked(herdrClient).mockReturnValue({
       findPane: async () => pane,
       processInfo: async () => ({ foreground_processes: [{ pid: process.pid }] }),
+      readScreen: async () => "",
       async promptAgent(_pane, line) {
         typed.push(line.split(" ")[0]);
         onLine();
