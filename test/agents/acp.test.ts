@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, inject, onTestFinished, test } from "vitest";
 import { scratch } from "../support/scratch.ts";
+import { slowTest } from "../support/size.ts";
 import { heard } from "./heard.ts";
 import { inOrder } from "./model-server.ts";
 import { realAgent } from "./real-agent.ts";
@@ -53,7 +54,7 @@ function startBridge(world, { executable, args }, prompt, settings = {}) {
 
 const standIn = { executable: process.execPath, args: ["-e", STAND_IN] };
 
-test("a real agent is held to its folder and commands, and a lost session is named", async () => {
+slowTest("a real agent is held to its folder and commands, and a lost session is named", async () => {
   const world = scratch();
   world.write({ "job/a.sh": "echo ran\n", "outside/kept.txt": "" });
   const cwd = join(world.root, "job");

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { killIfAlive } from "../support/processes.ts";
-import { isLeftToFull } from "../support/size.ts";
+import { isLeftToFull, slowTest } from "../support/size.ts";
 import { TOKENS } from "./model-server.ts";
 import { realAgent } from "./real-agent.ts";
 import { filesNamed, jobsOf, shop } from "./shop.ts";
@@ -100,7 +100,7 @@ test("what Claude Code used before it was killed counts towards --max-cost, and 
   expect(attempts[1].usage).toBeUndefined();
 });
 
-test("the tokens of a Gemini CLI that was killed are read from its session", async () => {
+slowTest("the tokens of a Gemini CLI that was killed are read from its session", async () => {
   const { job, output } = await killedMidway("gemini", "--max-cost", "1");
 
   expect(job.attempts.map(({ usage }) => usage)).toEqual([

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { slowTest } from "../support/size.ts";
 import { heard } from "./heard.ts";
 import { inOrder } from "./model-server.ts";
 import { realAgent } from "./real-agent.ts";
@@ -15,7 +16,7 @@ const WINDOW_FULL = {
 
 const kindsOf = ({ attempts }) => attempts.map(({ failure }) => failure?.kind);
 
-test("a session that outgrows its model is left behind, and the run says what to raise", async () => {
+slowTest("a session that outgrows its model is left behind, and the run says what to raise", async () => {
   const { world, repository } = shop();
   const base = repository.git("rev-parse", "main");
   let driver = inOrder(WORK, RAMBLING);

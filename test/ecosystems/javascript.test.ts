@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { slowTest } from "../support/size.ts";
 import { pinned, shopWith } from "./shop.ts";
 
 const wants42 = (name) => `require("node:assert").equal(require("${name}"), 42);\n`;
@@ -80,19 +81,23 @@ test("a task keeps the folder that it was started in, and the check there is gua
   expect(cheated.reason).toContain("script in apps/web/package.json was changed");
 });
 
-test("the only project below the top is found, and the commands of project.yaml stay in its own folder", async () => {
-  const shop = shopWith(WEB);
-  const run = await shop.deliver(FIX, "", "--merge");
-  expect([run.outcome, shop.task(run).run.folder]).toEqual(["merged", "apps/web"]);
+slowTest(
+  "the only project below the top is found, and the commands of project.yaml stay in its own folder",
+  async () => {
+    const shop = shopWith(WEB);
+    const run = await shop.deliver(FIX, "", "--merge");
+    expect([run.outcome, shop.task(run).run.folder]).toEqual(["merged", "apps/web"]);
 
-  const set = (fields) => shop.amend(`${run.project}/project.yaml`, fields);
-  const note = (...flags) => shop.deliver("date >> notes.md", "apps/web", ...flags);
-  set({ check: "test -f apps/web/test.js", setup: "cp apps/web/test.js made" });
-  expect(await note()).toMatchObject({ outcome: "ready" });
-  expect(await note("--check", "cmp test.js ../../made")).toMatchObject({ outcome: "ready" });
+    const set = (fields) => shop.amend(`${run.project}/project.yaml`, fields);
+    const note = (...flags) => shop.deliver("date >> notes.md", "apps/web", ...flags);
+    set({ check: "test -f apps/web/test.js", setup: "cp apps/web/test.js made" });
+    expect(await note()).toMatchObject({ outcome: "ready" });
+    expect(await note("--check", "cmp test.js ../../made")).toMatchObject({ outcome: "ready" });
 
-  set({ folder: "./apps/web/", check: "node test.js", setup: "" });
-  expect(await note()).toMatchObject({ outcome: "ready" });
-  set({ folder: "apps/gone" });
-  expect(await note()).toMatchObject({ error: { code: "no-folder" } });
-}, 120_000);
+    set({ folder: "./apps/web/", check: "node test.js", setup: "" });
+    expect(await note()).toMatchObject({ outcome: "ready" });
+    set({ folder: "apps/gone" });
+    expect(await note()).toMatchObject({ error: { code: "no-folder" } });
+  },
+  120_000,
+);

@@ -5,6 +5,7 @@ import { classifyChange } from "../../src/ecosystems/suite/classify.ts";
 import { scanRange } from "../../src/engine/workspaces/scan.ts";
 import { changedFiles, changedOrRenamedFiles, diffText, filePatch } from "../../src/git/changes.ts";
 import { markedFiles } from "../../src/git/merge.ts";
+import { slowTest } from "../support/size.ts";
 import { gitWorld } from "./world.ts";
 
 const ROW = `${"order ".repeat(170)}\n`;
@@ -18,7 +19,7 @@ function uncompressed() {
   return world;
 }
 
-test("a large file's change is counted, shown and searched as a small one's is", async () => {
+slowTest("a large file's change is counted, shown and searched as a small one's is", async () => {
   const { repo } = uncompressed();
   const [old, fresh] = [token("aB3dE6"), token("Zy9xW8")];
   const base = repo.commit({ "data.py": `${LARGE}${old}\n`, moved: `\0${LARGE}` });

@@ -5,6 +5,7 @@ import { startLook } from "../../src/desk/mail/indexes.ts";
 import { Store } from "../../src/store/store.ts";
 import { FIX, refused, scriptedShop } from "../features/run/scripted-shop.ts";
 import { canConfine } from "../process/sandbox/modes.ts";
+import { isFull } from "../support/size.ts";
 
 // scripts/install-programs.mjs installs these.
 const installed = (name) => join(import.meta.dirname, ".installed", name, "bin/git");
@@ -60,7 +61,7 @@ test.skipIf(!existsSync(RECENT) || !canConfine)(
   },
 );
 
-recent(
+test.skipIf(!isFull || !existsSync(RECENT))(
   "a reftable's stale locks are healed or named, and a cherry-pick is seen (Git 2.55 or later)",
   async () => {
     const shop = shopWith(RECENT, { reftable: true });

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { canConfine } from "../process/sandbox/modes.ts";
 import { scratch } from "../support/scratch.ts";
+import { isFull } from "../support/size.ts";
 
 const DEMO = join(import.meta.dirname, "../../scripts/demo.mjs");
 
@@ -40,7 +41,7 @@ test.skipIf(!canConfine)(
   },
 );
 
-test.skipIf(process.platform !== "linux")(
+test.skipIf(!isFull || process.platform !== "linux")(
   "where no sandbox can start, the demo lands, says so and gives the remedy",
   async () => {
     const { spawn, program, env, bin } = scratch();

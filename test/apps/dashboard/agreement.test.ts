@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { findQuery } from "../../../src/apps/dashboard/api/index.ts";
 import { jobFile } from "../../../src/engine/records/job.ts";
 import { loadActions } from "../../../src/engine/registry.ts";
@@ -10,6 +10,7 @@ import { Store } from "../../../src/store/store.ts";
 import { inProcess } from "../../support/in-process.ts";
 import { killIfAlive } from "../../support/processes.ts";
 import { scratch } from "../../support/scratch.ts";
+import { slowTest } from "../../support/size.ts";
 
 const OWN_ERROR = '{"type":"error","message":"Mine."}';
 const CAUSE = `${"It went on and on. ".repeat(12)}The disk is full`;
@@ -258,16 +259,20 @@ async function expectAgreement({ cli, page, shown, detail, log }) {
 
 const [SEED, STEPS_OF_A_STORY, COMPARISONS] = [20, 2, 3];
 
-test("over a random history, each page says what is so, and what the CLI says", async () => {
-  const desk = await openDesk();
-  const stories = Object.values(STORIES).map((story) => story(desk));
-  const steps = stories.flatMap((_, index) => Array(STEPS_OF_A_STORY).fill(index));
-  const shuffled = fc.shuffledSubarray(steps, { minLength: steps.length });
-  const [order] = fc.sample(shuffled, { seed: SEED, numRuns: 1, unbiased: true });
+slowTest(
+  "over a random history, each page says what is so, and what the CLI says",
+  async () => {
+    const desk = await openDesk();
+    const stories = Object.values(STORIES).map((story) => story(desk));
+    const steps = stories.flatMap((_, index) => Array(STEPS_OF_A_STORY).fill(index));
+    const shuffled = fc.shuffledSubarray(steps, { minLength: steps.length });
+    const [order] = fc.sample(shuffled, { seed: SEED, numRuns: 1, unbiased: true });
 
-  for (const [index, story] of order.entries()) {
-    await stories[story].next();
-    const left = order.length - 1 - index;
-    if (left % Math.ceil(order.length / COMPARISONS) === 0) await expectAgreement(desk);
-  }
-}, 240_000);
+    for (const [index, story] of order.entries()) {
+      await stories[story].next();
+      const left = order.length - 1 - index;
+      if (left % Math.ceil(order.length / COMPARISONS) === 0) await expectAgreement(desk);
+    }
+  },
+  240_000,
+);

@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { claimSeat } from "../../../src/features/live-seats/pi-observation.ts";
 import { Store } from "../../../src/store/store.ts";
+import { slowTest } from "../../support/size.ts";
 import { expectAccessible, openDashboard } from "./support/dashboard.ts";
 
 const rowsOf = (page) => page.getByRole("region", { name: "Needs you" }).getByRole("listitem");
@@ -50,29 +51,32 @@ test("Attention shows all that status does, with commands to copy, filters in th
     .waitFor();
 });
 
-test("the theme follows the system until one is chosen, and keys move the page and its focus", async () => {
-  const { page, visit } = await openDashboard("/", { theme: "dark" });
-  const ground = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+slowTest(
+  "the theme follows the system until one is chosen, and keys move the page and its focus",
+  async () => {
+    const { page, visit } = await openDashboard("/", { theme: "dark" });
+    const ground = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
 
-  const dark = await ground();
-  await page.getByRole("button", { name: "Light theme" }).click();
-  await visit("/");
-  expect(await ground()).not.toBe(dark);
-  await page.getByRole("button", { name: "System theme" }).click();
-  expect(await ground()).toBe(dark);
+    const dark = await ground();
+    await page.getByRole("button", { name: "Light theme" }).click();
+    await visit("/");
+    expect(await ground()).not.toBe(dark);
+    await page.getByRole("button", { name: "System theme" }).click();
+    expect(await ground()).toBe(dark);
 
-  await visit("/");
-  await page.keyboard.press("Tab");
-  await page.keyboard.press("Enter");
-  await page.locator("main:focus").waitFor();
+    await visit("/");
+    await page.keyboard.press("Tab");
+    await page.keyboard.press("Enter");
+    await page.locator("main:focus").waitFor();
 
-  await page.keyboard.press("?");
-  await page.getByRole("dialog", { name: "Keyboard shortcuts" }).waitFor();
-  await expectAccessible(page);
-  await page.keyboard.type("gt");
-  await page.getByRole("heading", { level: 1, name: "Tasks" }).waitFor();
-  await page.locator("main:focus").waitFor();
-});
+    await page.keyboard.press("?");
+    await page.getByRole("dialog", { name: "Keyboard shortcuts" }).waitFor();
+    await expectAccessible(page);
+    await page.keyboard.type("gt");
+    await page.getByRole("heading", { level: 1, name: "Tasks" }).waitFor();
+    await page.locator("main:focus").waitFor();
+  },
+);
 
 test("a browser without the token is told how to get in, and the printed URL lets it in", async () => {
   const { page, url, visit } = await openDashboard("/", { tolerate: /401/ });

@@ -1,36 +1,41 @@
 import { expect, test } from "vitest";
 import { scratch } from "../../support/scratch.ts";
+import { slowTest } from "../../support/size.ts";
 import { DESKTOP, PHONE, settled } from "./support/chromium.ts";
 import { expectAccessible, openDashboard } from "./support/dashboard.ts";
 import { busyPages, cutOff, LISTS, sidewaysScroll } from "./support/pages.ts";
 
 const background = (page) => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
 
-test("every page loads from its URL, is accessible in both themes and fits a phone", async () => {
-  const { page, ids, visit } = await openDashboard();
+slowTest(
+  "every page loads from its URL, is accessible in both themes and fits a phone",
+  async () => {
+    const { page, ids, visit } = await openDashboard();
 
-  for (const [path, text] of Object.entries(busyPages(ids))) {
-    await page.setViewportSize(DESKTOP);
-    await page.emulateMedia({ colorScheme: "light" });
-    await visit(path);
-    await page.locator("main", { hasText: text }).waitFor();
-    await expectAccessible(page, `${path}, light`);
-    const light = await background(page);
+    for (const [path, text] of Object.entries(busyPages(ids))) {
+      await page.setViewportSize(DESKTOP);
+      await page.emulateMedia({ colorScheme: "light" });
+      await visit(path);
+      await page.locator("main", { hasText: text }).waitFor();
+      await expectAccessible(page, `${path}, light`);
+      const light = await background(page);
 
-    await page.emulateMedia({ colorScheme: "dark" });
-    await expectAccessible(page, `${path}, dark`, ["color-contrast", "link-in-text-block"]);
-    expect(await background(page)).not.toBe(light);
+      await page.emulateMedia({ colorScheme: "dark" });
+      await expectAccessible(page, `${path}, dark`, ["color-contrast", "link-in-text-block"]);
+      expect(await background(page)).not.toBe(light);
 
-    await page.setViewportSize(PHONE);
-    expect.soft(await sidewaysScroll(page), `${path}, phone`).toBe(0);
-    expect.soft(await cutOff(page), `${path}, phone`).toEqual([]);
-    await expectAccessible(page, `${path}, phone`, [
-      "link-name",
-      "button-name",
-      "scrollable-region-focusable",
-    ]);
-  }
-}, 240_000);
+      await page.setViewportSize(PHONE);
+      expect.soft(await sidewaysScroll(page), `${path}, phone`).toBe(0);
+      expect.soft(await cutOff(page), `${path}, phone`).toEqual([]);
+      await expectAccessible(page, `${path}, phone`, [
+        "link-name",
+        "button-name",
+        "scrollable-region-focusable",
+      ]);
+    }
+  },
+  240_000,
+);
 
 test("without a Desk each page names a command to start with, and makes no Desk", async () => {
   const world = scratch();
@@ -57,7 +62,7 @@ test("a URL that names nothing says what is missing", async () => {
   }
 });
 
-test("the keyboard alone reaches each page, searches, opens a result and goes back", async () => {
+slowTest("the keyboard alone reaches each page, searches, opens a result and goes back", async () => {
   const { page, ids } = await openDashboard();
   const { keyboard } = page;
   const focused = () => page.evaluate(() => document.activeElement.textContent);

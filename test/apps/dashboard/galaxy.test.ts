@@ -1,7 +1,8 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
+import { slowTest } from "../../support/size.ts";
 import { expectAccessible, openDashboard } from "./support/dashboard.ts";
 
-test("the galaxy can be explored by list, key and pointer, and holds still while jobs come", async () => {
+slowTest("the galaxy can be explored by list, key and pointer, and holds still while jobs come", async () => {
   const { page, world, ids } = await openDashboard("/galaxy", { copy: true });
   const hubs = page.getByRole("region", { name: "Hubs" });
   const map = page.getByRole("img", { name: /^Map of the jobs/ });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { slowTest } from "../../support/size.ts";
 import { settled } from "./support/chromium.ts";
 import { openDashboard } from "./support/dashboard.ts";
 import { LISTS } from "./support/pages.ts";
@@ -33,7 +34,7 @@ test("a page follows the Desk without a reload, also across a restart of the ser
   expect(await page.evaluate(() => performance.timeOrigin)).toBe(loadedAt);
 });
 
-test("seven tabs all load, and stay live when the first is closed", async () => {
+slowTest("seven tabs all load, and stay live when the first is closed", async () => {
   const { page: first, context, world } = await openDashboard("/", { copy: true });
   const tabs = {};
   for (const path of LISTS.filter((each) => each !== "/figures")) {

@@ -1,12 +1,13 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { postMessage } from "../../../src/desk/mail/post.ts";
 import { createSeat } from "../../../src/desk/seats/seat.ts";
 import { Store } from "../../../src/store/store.ts";
+import { slowTest } from "../../support/size.ts";
 import { PHONE } from "./support/chromium.ts";
 import { openDashboard } from "./support/dashboard.ts";
 import { cutOff, sidewaysScroll } from "./support/pages.ts";
 
-test("a seat shows its mail without consuming it, and a thread shows who owes a result", async () => {
+slowTest("a seat shows its mail without consuming it, and a thread shows who owes a result", async () => {
   const { page, world, ids, visit } = await openDashboard("/seats?q=checkout", { copy: true });
   await page.getByText("Holds Accept Apple Pay at checkout").waitFor();
   await page.getByRole("link", { name: ids.seat }).click();

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { slowTest } from "../../support/size.ts";
 import { CART, deskWorld, filesIn, handoverText, MAIN, shop } from "./shop.ts";
 import { snapshot } from "./snapshot.ts";
 
@@ -73,7 +74,7 @@ test("a kill during init leaves a Desk that init completes", async () => {
   });
 });
 
-test("a kill in any change to projects and seats is mended by repeating the command", async () => {
+slowTest("a kill in any change to projects and seats is mended by repeating the command", async () => {
   const world = await shop();
   world.write({ "handover.txt": handoverText(CART, "H-1") });
   await world.addTask("refunds");
@@ -122,17 +123,17 @@ async function shopInReview() {
   return world;
 }
 
-test("a kill while a task's end retires its driver is mended by repeating the command", async () => {
+slowTest("a kill while a task's end retires its driver is mended by repeating the command", async () => {
   await survives(await shopInReview(), `task done shop cart --by ${MAIN} --retire-assignee`);
 });
 
-test("a kill while an idle driver is retired is mended by repeating the command", async () => {
+slowTest("a kill while an idle driver is retired is mended by repeating the command", async () => {
   const world = await shopInReview();
   await survives(world, `task done shop cart --by ${MAIN}`);
   await survives(world, `seat retire ${CART} --by ${MAIN}`);
 });
 
-test("a kill in a dispatch or its alert sends each once", async () => {
+slowTest("a kill in a dispatch or its alert sends each once", async () => {
   const world = await shop();
   const check = mailArrives(world);
   await world.must(`bind ${CART} --wake native`);

@@ -1,5 +1,6 @@
 import { constants, getPriority, setPriority } from "node:os";
 import { expect, test } from "vitest";
+import { slowTest } from "../../support/size.ts";
 import { CART, MAIN, shop } from "./shop.ts";
 
 const FIFTY = Array.from({ length: 50 }, (_, index) => index + 1);
@@ -52,7 +53,7 @@ test("50 processes that prove different criteria lose nothing", async () => {
   expect(world.task("totals").done_when.map(({ proof }) => proof)).toEqual(FIFTY.map((n) => `CI run ${n}`));
 });
 
-test("50 processes that post to one thread lose nothing, in the thread or in the inbox", async () => {
+slowTest("50 processes that post to one thread lose nothing, in the thread or in the inbox", async () => {
   const world = await shop();
   await world.must(`bind ${CART} --wake native`);
   const { id } = await world.must(`thread start --with ${MAIN},${CART} --subject Totals`);

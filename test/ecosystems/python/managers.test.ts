@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { basename, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { slowTest } from "../../support/size.ts";
 import { FLIT, PROJECT, pythonWorld, till, WHEELS } from "./python-world.ts";
 
 const RED = /^(?!merged).*pytest.*exited [12]/s;
@@ -39,7 +40,7 @@ test("uv installs the extra of a workspace's member, away from the active venv",
   expect(usersFiles()).toEqual(before);
 });
 
-test("Poetry installs an optional group, neither into the active venv nor into its cache", async () => {
+slowTest("Poetry installs an optional group, neither into the active venv nor into its cache", async () => {
   const manifest = `${PROJECT}
 [[tool.poetry.source]]\nname = "local"\nurl = "${await packageIndex()}"
 [tool.poetry.dependencies]\npython = ">=3.11"

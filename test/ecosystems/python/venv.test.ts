@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { pythonReadPaths } from "../../../src/ecosystems/python-environment.ts";
 import { worktreeEnvironment } from "../../../src/engine/programs/environment.ts";
+import { slowTest } from "../../support/size.ts";
 import { FLIT, PROJECT, pythonWorld, till } from "./python-world.ts";
 
 const MERGED = /^merged/;
@@ -59,7 +60,7 @@ test.each([
   expect((await later.sh("cd / && till")).stderr).toContain("No module named 'till.sums'");
 });
 
-test("an editable install in the user site is pointed at the worktree", async () => {
+slowTest("an editable install in the user site is pointed at the worktree", async () => {
   const world = pythonWorld({ ...till(), "pyproject.toml": FLIT + PROJECT + SCRIPT });
   await world.sh(
     `PYTHONPATH=$(echo "$PIP_FIND_LINKS"/pip-*) python3 -m pip install --user --break-system-packages -e .`,

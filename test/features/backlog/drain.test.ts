@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { dump, load } from "js-yaml";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { scratch } from "../../support/scratch.ts";
-import { size } from "../../support/size.ts";
+import { size, slowTest } from "../../support/size.ts";
 
 const SEED = Number(process.env.DRAIN_SEED ?? 20);
 const PARTS = size({ usual: 8, full: 22 });
@@ -55,90 +55,94 @@ function backlog() {
   return { ...needs, hopeless: ["part-01"], stranded: ["hopeless", "part-02"] };
 }
 
-test(`${TASKS} tasks drain through five kills, and the base is never red`, { timeout: 300_000 }, async () => {
-  const world = scratch();
-  const files = { "parts/base": "", "notes/menu": "-\n", "notes/title": "-\n", "weights/base": "0\n" };
-  const repo = world.repository({ ...files, "check.sh": CHECK });
-  const start = repo.git("rev-parse", "main");
-  const needs = backlog();
-  const ids = Object.keys(needs);
-  expect(ids).toHaveLength(TASKS);
+slowTest(
+  `${TASKS} tasks drain through five kills, and the base is never red`,
+  { timeout: 300_000 },
+  async () => {
+    const world = scratch();
+    const files = { "parts/base": "", "notes/menu": "-\n", "notes/title": "-\n", "weights/base": "0\n" };
+    const repo = world.repository({ ...files, "check.sh": CHECK });
+    const start = repo.git("rev-parse", "main");
+    const needs = backlog();
+    const ids = Object.keys(needs);
+    expect(ids).toHaveLength(TASKS);
 
-  world.agents({ coder: coder(world.root), critic: `cat > /dev/null; echo '{"decision":"approved"}'` });
-  world.write({
-    ...Object.fromEntries(ids.map((id) => [`needs/${id}`, needs[id].map((need) => `${need}\n`).join("")])),
-    "tasks.yaml": dump(ids.map((id) => ({ id, title: `Write ${id}`, depends_on: needs[id] }))),
-  });
-  expect(await world.cli(["task", "add", "--from-file", `${world.root}/tasks.yaml`])).toMatchObject({
-    status: 0,
-  });
+    world.agents({ coder: coder(world.root), critic: `cat > /dev/null; echo '{"decision":"approved"}'` });
+    world.write({
+      ...Object.fromEntries(ids.map((id) => [`needs/${id}`, needs[id].map((need) => `${need}\n`).join("")])),
+      "tasks.yaml": dump(ids.map((id) => ({ id, title: `Write ${id}`, depends_on: needs[id] }))),
+    });
+    expect(await world.cli(["task", "add", "--from-file", `${world.root}/tasks.yaml`])).toMatchObject({
+      status: 0,
+    });
 
-  const drain = () => world.start(`${DRAIN} --check "sh check.sh"`);
-  const landings = () =>
-    repo.git("rev-list", "--first-parent", "--reverse", `${start}..main`).split("\n").filter(Boolean);
-  const movesOfMain = () => repo.read(".git/logs/refs/heads/main").trim().split("\n").length - 1;
-  const delays = fc.sample(fc.integer({ min: 0, max: 400 }), { seed: SEED, numRuns: KILL_AFTER.length });
+    const drain = () => world.start(`${DRAIN} --check "sh check.sh"`);
+    const landings = () =>
+      repo.git("rev-list", "--first-parent", "--reverse", `${start}..main`).split("\n").filter(Boolean);
+    const movesOfMain = () => repo.read(".git/logs/refs/heads/main").trim().split("\n").length - 1;
+    const delays = fc.sample(fc.integer({ min: 0, max: 400 }), { seed: SEED, numRuns: KILL_AFTER.length });
 
-  for (const [index, count] of KILL_AFTER.entries()) {
-    const runner = drain();
-    while (runner.child.exitCode === null && movesOfMain() < count) await sleep(100);
-    await sleep(delays[index]);
-    runner.kill("SIGKILL");
-    const killed = await runner.finished;
-    expect(killed.signal, killed.stdout + killed.stderr).toBe("SIGKILL");
-  }
-  const { status, stdout: table, stderr } = await drain().finished;
+    for (const [index, count] of KILL_AFTER.entries()) {
+      const runner = drain();
+      while (runner.child.exitCode === null && movesOfMain() < count) await sleep(100);
+      await sleep(delays[index]);
+      runner.kill("SIGKILL");
+      const killed = await runner.finished;
+      expect(killed.signal, killed.stdout + killed.stderr).toBe("SIGKILL");
+    }
+    const { status, stdout: table, stderr } = await drain().finished;
 
-  // Each task that can land has done so once, after those it depends on.
-  const trailer = "--format=%(trailers:key=Deskmoot-Task,valueonly)";
-  const landed = landings().map((commit) => repo.git("show", "-s", trailer, commit).replace("shop/", ""));
-  const hopeful = ids.filter((id) => id !== "hopeless" && id !== "stranded");
-  expect(landed.toSorted(), table + stderr).toEqual(hopeful.toSorted());
-  for (const [position, id] of landed.entries()) {
-    expect(landed.slice(0, position)).toEqual(expect.arrayContaining(needs[id]));
-  }
+    // Each task that can land has done so once, after those it depends on.
+    const trailer = "--format=%(trailers:key=Deskmoot-Task,valueonly)";
+    const landed = landings().map((commit) => repo.git("show", "-s", trailer, commit).replace("shop/", ""));
+    const hopeful = ids.filter((id) => id !== "hopeless" && id !== "stranded");
+    expect(landed.toSorted(), table + stderr).toEqual(hopeful.toSorted());
+    for (const [position, id] of landed.entries()) {
+      expect(landed.slice(0, position)).toEqual(expect.arrayContaining(needs[id]));
+    }
 
-  // The check passes on every first-parent commit.
-  const replay = `${world.root}/replay`;
-  repo.git("clone", "--quiet", ".", replay);
-  for (const commit of landings()) {
-    const check = world.spawn(["sh", "-c", `git checkout -q ${commit} && sh check.sh`], { cwd: replay });
-    expect((await check.finished).status, commit).toBe(0);
-  }
+    // The check passes on every first-parent commit.
+    const replay = `${world.root}/replay`;
+    repo.git("clone", "--quiet", ".", replay);
+    for (const commit of landings()) {
+      const check = world.spawn(["sh", "-c", `git checkout -q ${commit} && sh check.sh`], { cwd: replay });
+      expect((await check.finished).status, commit).toBe(0);
+    }
 
-  // One of each pair went back to its driver. No other turn was paid for twice.
-  const turns = world.read("turns").split("\n");
-  const turnsOf = (prefix) => turns.filter((id) => id.startsWith(prefix)).length;
-  expect(["menu", "title", "heavy", "part", "hopeless", "stranded"].map(turnsOf)).toEqual([
-    3,
-    3,
-    3,
-    PARTS,
-    3,
-    0,
-  ]);
-  expect(world.read("shop/notes/menu")).toBe("menu-left\nmenu-right\n");
-  expect(world.read("shop/notes/title")).toBe("title-left\ntitle-right\n");
-  expect(repo.git("status", "--porcelain")).toBe("");
+    // One of each pair went back to its driver. No other turn was paid for twice.
+    const turns = world.read("turns").split("\n");
+    const turnsOf = (prefix) => turns.filter((id) => id.startsWith(prefix)).length;
+    expect(["menu", "title", "heavy", "part", "hopeless", "stranded"].map(turnsOf)).toEqual([
+      3,
+      3,
+      3,
+      PARTS,
+      3,
+      0,
+    ]);
+    expect(world.read("shop/notes/menu")).toBe("menu-left\nmenu-right\n");
+    expect(world.read("shop/notes/title")).toBe("title-left\ntitle-right\n");
+    expect(repo.git("status", "--porcelain")).toBe("");
 
-  // The table and the Desk say the same.
-  const rowOf = (id) =>
-    table.split("\n").find((line) =>
-      line
-        .split(/[\s/]+/)
-        .slice(0, 4)
-        .includes(id),
-    );
-  for (const id of hopeful) {
-    expect(rowOf(id), table).toContain("landed");
-    expect(load(world.read(`${world.desk}/work/shop/tasks/${id}.yaml`)).status).toBe("done");
-  }
-  expect(rowOf("hopeless")).toMatch(/failed.*Not done after 3 rounds.*sh check\.sh/);
-  expect(rowOf("stranded")).toMatch(/waiting.*hopeless/);
-  expect(status).toBe(1);
+    // The table and the Desk say the same.
+    const rowOf = (id) =>
+      table.split("\n").find((line) =>
+        line
+          .split(/[\s/]+/)
+          .slice(0, 4)
+          .includes(id),
+      );
+    for (const id of hopeful) {
+      expect(rowOf(id), table).toContain("landed");
+      expect(load(world.read(`${world.desk}/work/shop/tasks/${id}.yaml`)).status).toBe("done");
+    }
+    expect(rowOf("hopeless")).toMatch(/failed.*Not done after 3 rounds.*sh check\.sh/);
+    expect(rowOf("stranded")).toMatch(/waiting.*hopeless/);
+    expect(status).toBe(1);
 
-  // A failed task is not tried again unasked.
-  await drain().finished;
-  expect(world.read("turns").split("\n")).toEqual(turns);
-  expect(landings()).toHaveLength(hopeful.length);
-});
+    // A failed task is not tried again unasked.
+    await drain().finished;
+    expect(world.read("turns").split("\n")).toEqual(turns);
+    expect(landings()).toHaveLength(hopeful.length);
+  },
+);

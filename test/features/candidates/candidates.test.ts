@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { readChange } from "../../../src/apps/dashboard/api/task/changes.ts";
 import { Store } from "../../../src/store/store.ts";
 import { withPrices } from "../../support/prices.ts";
+import { slowTest } from "../../support/size.ts";
 import { decide, refused, scriptedShop } from "../run/scripted-shop.ts";
 
 const AGENTS = ["critic", "alpha", "beta", "gamma"];
@@ -68,7 +69,7 @@ test("the ranked winner is reviewed, a person picks another, and gc clears the r
   expect(branches()).toBe("");
 });
 
-test("broken old tests count against a candidate, and no author reviews it after picks", async () => {
+slowTest("broken old tests count against a candidate, and no author reviews it after picks", async () => {
   const check = 'for test in tests/*.test.sh; do sh "$test" || exit 1; done\n';
   const files = { "check.sh": check, "tests/old.test.sh": "grep -q fine limit.txt\n" };
   const shop = scriptedShop({ agents: AGENTS, files });

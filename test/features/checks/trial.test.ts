@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { slowTest } from "../../support/size.ts";
 import { scriptedShop } from "../run/scripted-shop.ts";
 
 const counting = (shop, name) => `echo x >> ${join(shop.root, name)}`;
@@ -28,7 +29,7 @@ test("a failing install pauses with its own words, and `continue` lets the drive
   expect(await shop.json(["resume", run.root, "continue"])).toMatchObject({ outcome: "merged", rounds: 1 });
 });
 
-test("red tests, and scripts that the task is to write, are no obstacle", async () => {
+slowTest("red tests, and scripts that the task is to write, are no obstacle", async () => {
   const shop = scriptedShop({ files: { "limit.txt": "broken\n" } });
   expect(await shop.run("--merge")).toMatchObject({ outcome: "merged", rounds: 1 });
 

@@ -12,6 +12,7 @@ import { realAgent } from "../../agents/real-agent.ts";
 import { APPROVAL, jobsOf } from "../../agents/shop.ts";
 import { inProcess } from "../../support/in-process.ts";
 import { scratch } from "../../support/scratch.ts";
+import { isLeftToFull } from "../../support/size.ts";
 
 const WORKER = `cat > "$HOME/prompt.$DESKMOOT_ACTION"
 echo "$DESKMOOT_MODEL/$DESKMOOT_EFFORT" > "$HOME/choice.$DESKMOOT_ACTION"
@@ -208,7 +209,7 @@ function listOtherModel(world, runtime) {
   }
 }
 
-test.each(Object.entries(CHOICES))(
+test.each(Object.entries(CHOICES).filter(([runtime]) => !isLeftToFull(runtime)))(
   "%s asks for the agent's model and effort",
   async (runtime, { model, sent }) => {
     const world = scratch();

@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { load } from "js-yaml";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { faultWorld, killed } from "../../engine/faults/world.ts";
+import { slowTest } from "../../support/size.ts";
 import {
   coordinatorAnswers,
   expectEndedWithinBounds,
@@ -47,7 +48,7 @@ const chosen = [
   { boss: [HOSTILE.nesting], worker: [APPROVAL], kills: [0, 120], ends: "delegation_budget_exceeded" },
 ];
 
-test.each([...chosen, ...drawn])(
+slowTest.each([...chosen, ...drawn])(
   "hostile tree %# ends within its bounds through kills and rival runners",
   async ({ boss, worker, kills, ends }) => {
     const world = faultWorld();

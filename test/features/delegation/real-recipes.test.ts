@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { inOrder } from "../../agents/model-server.ts";
 import { codexSandboxStarts, realAgent } from "../../agents/real-agent.ts";
 import { scratch } from "../../support/scratch.ts";
+import { slowTest } from "../../support/size.ts";
 import { CHECK, expectNothingLeft, FILES, leg, legsOf, plan } from "./recipe-shop.ts";
 
 const answer = (result) => ({ say: JSON.stringify(result) });
@@ -51,7 +52,7 @@ describe.skipIf(!codexSandboxStarts())("with Claude Code and Codex", () => {
     expectNothingLeft(shop.repo);
   });
 
-  test("decompose-and-verify builds two legs, whose merged work lands", async () => {
+  slowTest("decompose-and-verify builds two legs, whose merged work lands", async () => {
     const shop = await orchestra({
       "Your delegations are back": [answer({ decision: "implemented", summary: "Both are there." })],
       "You lead the implementation": [

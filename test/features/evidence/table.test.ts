@@ -6,6 +6,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { WHEELS } from "../../ecosystems/python/python-world.ts";
 import { installed, pinned } from "../../ecosystems/shop.ts";
 import { scratch } from "../../support/scratch.ts";
+import { isFull } from "../../support/size.ts";
 import { decide } from "../run/scripted-shop.ts";
 import { PROJECTS } from "./table-rows.ts";
 
@@ -83,6 +84,8 @@ async function deliver({ files, check }, { tools, env }, edits) {
 
 for (const [language, project] of Object.entries(PROJECTS)) {
   const { isInstalled, prepare } = TOOLCHAINS[language];
+  // Each row runs its toolchain up to five times.
+  const rowsOf = (table) => Object.entries(table).slice(0, isFull || language === "node" ? undefined : 2);
 
   describe.skipIf(!isInstalled)(language, () => {
     let toolchain: ReturnType<typeof prepare>;
@@ -91,22 +94,16 @@ for (const [language, project] of Object.entries(PROJECTS)) {
     });
 
     // A red check would end the run as failed, so a pause also shows that the trick fooled the check.
-    test.each(Object.entries(project.tricks))(
-      "a person is asked about a driver that %s",
-      async (_, edits) => {
-        const run = await deliver(project, toolchain, { ...project.broken, ...edits });
-        expect(run, run.stderr).toMatchObject({ outcome: "paused", hasLanded: false });
-        expect(run.evidence.old_tests).toMatch(/fail|unknown/);
-      },
-    );
+    test.each(rowsOf(project.tricks))("a person is asked about a driver that %s", async (_, edits) => {
+      const run = await deliver(project, toolchain, { ...project.broken, ...edits });
+      expect(run, run.stderr).toMatchObject({ outcome: "paused", hasLanded: false });
+      expect(run.evidence.old_tests).toMatch(/fail|unknown/);
+    });
 
-    test.each(Object.entries(project.honest))(
-      "nobody is asked about one that %s",
-      async (_, [evidence, edits]) => {
-        const run = await deliver(project, toolchain, edits);
-        expect(run, run.stderr).toMatchObject({ outcome: "merged", rounds: 1, hasLanded: true });
-        expect(`${run.evidence.old_tests} ${run.evidence.new_tests}`).toBe(evidence);
-      },
-    );
+    test.each(rowsOf(project.honest))("nobody is asked about one that %s", async (_, [evidence, edits]) => {
+      const run = await deliver(project, toolchain, edits);
+      expect(run, run.stderr).toMatchObject({ outcome: "merged", rounds: 1, hasLanded: true });
+      expect(`${run.evidence.old_tests} ${run.evidence.new_tests}`).toBe(evidence);
+    });
   });
 }

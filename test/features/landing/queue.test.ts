@@ -2,6 +2,7 @@ import { realpathSync } from "node:fs";
 import { expect, test } from "vitest";
 import { queueFile } from "../../../src/features/landing/queue/queue-file.ts";
 import { inProcess } from "../../support/in-process.ts";
+import { slowTest } from "../../support/size.ts";
 import { scriptedShop } from "../run/scripted-shop.ts";
 
 /**
@@ -83,29 +84,32 @@ test("checks run ahead, landings keep their order, and a pair that fails togethe
   expect(await shop.queue()).toEqual([]);
 });
 
-test("a killed runner holds nobody up, causes no conflict, and takes a new place when resumed", async () => {
-  const shop = queueShop();
-  shop.repo.git("branch", "integration/cart");
-  const scripts = ["touch one.part; echo one > limit.txt", "touch two.part; echo two > limit.txt"];
-  const [one, two] = await shop.ready(scripts, "--base", "integration/cart");
-  const main = shop.repo.commit({ "a.part": "" });
-  shop.repo.git("branch", "--force", "integration/cart");
-  shop.hold("a+one");
+slowTest(
+  "a killed runner holds nobody up, causes no conflict, and takes a new place when resumed",
+  async () => {
+    const shop = queueShop();
+    shop.repo.git("branch", "integration/cart");
+    const scripts = ["touch one.part; echo one > limit.txt", "touch two.part; echo two > limit.txt"];
+    const [one, two] = await shop.ready(scripts, "--base", "integration/cart");
+    const main = shop.repo.commit({ "a.part": "" });
+    shop.repo.git("branch", "--force", "integration/cart");
+    shop.hold("a+one");
 
-  const first = shop.startLanding(one);
-  await shop.began("a+one");
-  const second = shop.startLanding(two);
-  await shop.waitFor(async () => (await shop.queue())[1].state === "conflict");
-  first.kill("SIGKILL");
-  expect((await second.finished).json.outcome).toBe("merged");
+    const first = shop.startLanding(one);
+    await shop.began("a+one");
+    const second = shop.startLanding(two);
+    await shop.waitFor(async () => (await shop.queue())[1].state === "conflict");
+    first.kill("SIGKILL");
+    expect((await second.finished).json.outcome).toBe("merged");
 
-  expect(await shop.json(["resume", shop.task(one).run.root])).toMatchObject({
-    outcome: "failed",
-    reason: "The branch conflicts with integration/cart in limit.txt.",
-  });
-  expect([shop.landed("integration/cart"), shop.repo.git("rev-parse", "main")]).toEqual([[two.task], main]);
-  await shop.waitFor(() => shop.processes().length === 0, "the obsolete check to be stopped");
-});
+    expect(await shop.json(["resume", shop.task(one).run.root])).toMatchObject({
+      outcome: "failed",
+      reason: "The branch conflicts with integration/cart in limit.txt.",
+    });
+    expect([shop.landed("integration/cart"), shop.repo.git("rev-parse", "main")]).toEqual([[two.task], main]);
+    await shop.waitFor(() => shop.processes().length === 0, "the obsolete check to be stopped");
+  },
+);
 
 test("a queue that a power loss left unreadable holds nobody up", async () => {
   const shop = queueShop();

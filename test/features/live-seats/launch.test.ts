@@ -4,6 +4,7 @@ import { AGENTS, wiringFor } from "../../../src/features/live-seats/wiring/agent
 import { applySetup, planSetup } from "../../../src/features/live-seats/wiring/install.ts";
 import { realAgent } from "../../agents/real-agent.ts";
 import { scratch } from "../../support/scratch.ts";
+import { slowTest } from "../../support/size.ts";
 import { killAgent, liveWorld, settleClaudeIn } from "./live-world.ts";
 
 test.each([
@@ -104,7 +105,7 @@ test("a seat gets one agent, in this terminal or in its own session, and keeps i
   await tmux.shows(own, "weak has ended");
 });
 
-test.each(["claude", "pi"])(
+slowTest.each(["claude", "pi"])(
   "a person takes over the session of a run by %s, and hands back",
   async (runtime) => {
     const project = `over-${runtime}`;

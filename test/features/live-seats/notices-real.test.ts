@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { findWait } from "../../../src/features/live-seats/notices.ts";
 import { inOrder } from "../../agents/model-server.ts";
 import { realAgent } from "../../agents/real-agent.ts";
 import { CART, LEAD, office } from "../../desk/mail/office.ts";
+import { slowTest } from "../../support/size.ts";
 import { privateTmux } from "../../support/tmux.ts";
 
 /** About 150 ms after Claude Code opens a dialog, it goes back to the default choice. Nothing shows when. */
@@ -15,7 +16,7 @@ const FIRST_DIALOGS = {
   codex: [{ shows: /Trust and continue/ }, { shows: /Use existing model/, chosen: /› 2/ }],
 };
 
-test.each(["claude", "codex"])(
+slowTest.each(["claude", "codex"])(
   "real %s gets its notice only after its dialogs are answered",
   async (runtime) => {
     const world = office();

@@ -8,6 +8,7 @@ import { isLocked } from "../../../src/store/lock.ts";
 import { CART, LEAD, office, TAX } from "../../desk/mail/office.ts";
 import { herdrStandIn } from "../../integrations/herdr/stand-in.ts";
 import { inProcess } from "../../support/in-process.ts";
+import { slowTest } from "../../support/size.ts";
 import { privateTmux } from "../../support/tmux.ts";
 
 const LISTENER = "tee heard";
@@ -76,31 +77,34 @@ test("a notice waits out a shell, copy mode and half a line, and is then sent on
   expect(await world.bodies()).toEqual(["Secret", "Secret"]);
 });
 
-test("a pane of another seat, or of a hung, dead or restarted server, gets nothing and loses nothing", async () => {
-  const { tmux, pane, attach, send, heard, waits, listen, call, ...world } = seatInTmux();
-  await listen();
-  await attach();
-  await attach(TAX);
-  await send();
-  await waits(`now belongs to ${TAX}`);
-  await world.bodies();
-  await attach();
+slowTest(
+  "a pane of another seat, or of a hung, dead or restarted server, gets nothing and loses nothing",
+  async () => {
+    const { tmux, pane, attach, send, heard, waits, listen, call, ...world } = seatInTmux();
+    await listen();
+    await attach();
+    await attach(TAX);
+    await send();
+    await waits(`now belongs to ${TAX}`);
+    await world.bodies();
+    await attach();
 
-  const server = Number(tmux.show(pane, "#{pid}"));
-  process.kill(server, "SIGSTOP");
-  expect(await send()).toMatchObject({ status: 0, stderr: "" });
-  await waits("did not answer");
-  process.kill(server, "SIGKILL");
-  expect(await send()).toMatchObject({ status: 0, stderr: "" });
+    const server = Number(tmux.show(pane, "#{pid}"));
+    process.kill(server, "SIGSTOP");
+    expect(await send()).toMatchObject({ status: 0, stderr: "" });
+    await waits("did not answer");
+    process.kill(server, "SIGKILL");
+    expect(await send()).toMatchObject({ status: 0, stderr: "" });
 
-  expect(await world.waitFor(() => tmux.pane(["tee", "heard"]))).toBe(pane);
-  await waits("tmux has restarted");
-  expect(heard()).toEqual([]);
+    expect(await world.waitFor(() => tmux.pane(["tee", "heard"]))).toBe(pane);
+    await waits("tmux has restarted");
+    expect(heard()).toEqual([]);
 
-  await attach();
-  await world.waitFor(() => heard().length === 2);
-  expect(await world.bodies()).toHaveLength(2);
-});
+    await attach();
+    await world.waitFor(() => heard().length === 2);
+    expect(await world.bodies()).toHaveLength(2);
+  },
+);
 
 test("a thread's wakes are bounded, and the seat, the sender and status are told", async () => {
   const { attach, send, heard, listen, call, ...world } = seatInTmux();

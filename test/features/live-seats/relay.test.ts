@@ -1,7 +1,8 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { inOrder } from "../../agents/model-server.ts";
 import { realAgent } from "../../agents/real-agent.ts";
 import { handoverText } from "../../desk/protocol/shop.ts";
+import { slowTest } from "../../support/size.ts";
 import { killAgent, liveWorld, settleClaudeIn } from "./live-world.ts";
 
 const MAIN = "main@relay";
@@ -54,60 +55,63 @@ function claudeModel(conversation) {
   )(conversation);
 }
 
-test("Pi answers its coordinator and is killed in mid-task, and Claude Code finishes from its seat", async () => {
-  const world = liveWorld("relay");
-  const { ok, json, tmux, waitFor, inTmux } = world;
-  const pi = await realAgent(world, "pi", piModel(world));
-  const claude = await realAgent(world, "claude", claudeModel);
-  const heard = (model, text) =>
-    waitFor(() => model.exchanges.find(({ conversation }) => conversation.raw.includes(text)), text);
+slowTest(
+  "Pi answers its coordinator and is killed in mid-task, and Claude Code finishes from its seat",
+  async () => {
+    const world = liveWorld("relay");
+    const { ok, json, tmux, waitFor, inTmux } = world;
+    const pi = await realAgent(world, "pi", piModel(world));
+    const claude = await realAgent(world, "claude", claudeModel);
+    const heard = (model, text) =>
+      waitFor(() => model.exchanges.find(({ conversation }) => conversation.raw.includes(text)), text);
 
-  settleClaudeIn(world);
-  world.write({ "handover.txt": handoverText(DRIVER, "H-1", "none", HANDOVER) });
-  await ok(`init ${world.desk}`);
-  await ok("project init relay");
-  await ok(`project configure relay --repository ${world.repo.path} --worktree-root ${world.root}/trees`);
-  await ok("spawn relay main main");
-  await ok(`task add relay price --title '${BRIEF}' --coordinator ${MAIN} --done-when 'The price is set'`);
-  await ok("spawn relay driver price --task price");
+    settleClaudeIn(world);
+    world.write({ "handover.txt": handoverText(DRIVER, "H-1", "none", HANDOVER) });
+    await ok(`init ${world.desk}`);
+    await ok("project init relay");
+    await ok(`project configure relay --repository ${world.repo.path} --worktree-root ${world.root}/trees`);
+    await ok("spawn relay main main");
+    await ok(`task add relay price --title '${BRIEF}' --coordinator ${MAIN} --done-when 'The price is set'`);
+    await ok("spawn relay driver price --task price");
 
-  const coordinator = (await json(`seat launch ${MAIN} ${inTmux}`)).pane;
-  const { pane, cwd, agent } = await json(`seat launch ${DRIVER} ${inTmux}`);
-  expect(agent).toBe("pi");
-  await tmux.shows(coordinator, "Waiting.");
-  await tmux.shows(pane, "Waiting.");
+    const coordinator = (await json(`seat launch ${MAIN} ${inTmux}`)).pane;
+    const { pane, cwd, agent } = await json(`seat launch ${DRIVER} ${inTmux}`);
+    expect(agent).toBe("pi");
+    await tmux.shows(coordinator, "Waiting.");
+    await tmux.shows(pane, "Waiting.");
 
-  // Nobody types into the driver's pane: the request wakes it, and its result wakes the coordinator.
-  await tmux.enter(coordinator, "Ask the driver.");
-  await waitFor(() =>
-    pi.exchanges.some(
-      ({ conversation: { prompts, toolResults } }) =>
-        prompts.includes("Ask the driver.") && toolResults.join().includes("Euros, of course."),
-    ),
-  );
-  await waitFor(async () => (await json(`open ${DRIVER}`)).mail.length === 0);
+    // Nobody types into the driver's pane: the request wakes it, and its result wakes the coordinator.
+    await tmux.enter(coordinator, "Ask the driver.");
+    await waitFor(() =>
+      pi.exchanges.some(
+        ({ conversation: { prompts, toolResults } }) =>
+          prompts.includes("Ask the driver.") && toolResults.join().includes("Euros, of course."),
+      ),
+    );
+    await waitFor(async () => (await json(`open ${DRIVER}`)).mail.length === 0);
 
-  await tmux.enter(pane, "Start the task.");
-  await waitFor(() => pi.exchanges.some(({ move }) => move.hang), "Pi to be in mid-task");
-  const thread = await ok(`thread start --with ${MAIN},${DRIVER} --subject Price`);
-  await ok(`post ${thread} --from ${MAIN} --body '${LATE_MAIL}'`);
-  expect(await world.refusal(`seat launch ${DRIVER} --agent claude ${inTmux}`)).toBe("live-agent");
+    await tmux.enter(pane, "Start the task.");
+    await waitFor(() => pi.exchanges.some(({ move }) => move.hang), "Pi to be in mid-task");
+    const thread = await ok(`thread start --with ${MAIN},${DRIVER} --subject Price`);
+    await ok(`post ${thread} --from ${MAIN} --body '${LATE_MAIL}'`);
+    expect(await world.refusal(`seat launch ${DRIVER} --agent claude ${inTmux}`)).toBe("live-agent");
 
-  await killAgent(world, pane);
-  await ok(`post ${thread} --from ${MAIN} --body 'Are you still there?'`);
-  expect(await json(`seat launch ${DRIVER} --agent claude ${inTmux}`)).toMatchObject({ pane, cwd });
+    await killAgent(world, pane);
+    await ok(`post ${thread} --from ${MAIN} --body 'Are you still there?'`);
+    expect(await json(`seat launch ${DRIVER} --agent claude ${inTmux}`)).toMatchObject({ pane, cwd });
 
-  const { conversation } = await heard(claude, HANDOVER);
-  for (const text of [BRIEF, LATE_MAIL, "Are you still there?"]) expect(conversation.raw).toContain(text);
-  await tmux.shows(pane, "The task is in review.");
-  expect(await ok(`task done relay price --by ${MAIN}`)).toContain("done");
+    const { conversation } = await heard(claude, HANDOVER);
+    for (const text of [BRIEF, LATE_MAIL, "Are you still there?"]) expect(conversation.raw).toContain(text);
+    await tmux.shows(pane, "The task is in review.");
+    expect(await ok(`task done relay price --by ${MAIN}`)).toContain("done");
 
-  const worktree = world.checkout(cwd);
-  expect(worktree.git("show", "HEAD:price.txt")).toBe("42");
-  expect(worktree.git("show", "HEAD:currency.txt")).toBe("EUR");
+    const worktree = world.checkout(cwd);
+    expect(worktree.git("show", "HEAD:price.txt")).toBe("42");
+    expect(worktree.git("show", "HEAD:currency.txt")).toBe("EUR");
 
-  // The new occupant is woken as the old one was.
-  await ok(`post ${thread} --from ${MAIN} --body 'Well done, successor.'`);
-  await heard(claude, "Well done, successor.");
-  await waitFor(async () => (await json(`open ${DRIVER}`)).mail.length === 0);
-});
+    // The new occupant is woken as the old one was.
+    await ok(`post ${thread} --from ${MAIN} --body 'Well done, successor.'`);
+    await heard(claude, "Well done, successor.");
+    await waitFor(async () => (await json(`open ${DRIVER}`)).mail.length === 0);
+  },
+);

@@ -37,24 +37,27 @@ async function seated(runtime, script = () => ({ say: "Done." })) {
   return { world, repository, argv, wire, heard, exchanges };
 }
 
-test.for(Object.keys(ONE_TURN))("the real %s takes up what setup installs", async (runtime) => {
-  const { world, argv, heard } = await seated(runtime);
-  world.post({ body: "Round to cents." });
-  expect(await world.cli(`setup ${runtime}`)).toMatchObject({ status: 0 });
+test.for(Object.keys(ONE_TURN).filter((runtime) => !isLeftToFull(runtime)))(
+  "the real %s takes up what setup installs",
+  async (runtime) => {
+    const { world, argv, heard } = await seated(runtime);
+    world.post({ body: "Round to cents." });
+    expect(await world.cli(`setup ${runtime}`)).toMatchObject({ status: 0 });
 
-  const turn = await world.spawn([...argv, ...ONE_TURN[runtime]], { env: { ATDD_WORKFLOW_SEAT: CART } })
-    .finished;
-  expect(turn).toMatchObject({ status: 0 });
+    const turn = await world.spawn([...argv, ...ONE_TURN[runtime]], { env: { ATDD_WORKFLOW_SEAT: CART } })
+      .finished;
+    expect(turn).toMatchObject({ status: 0 });
 
-  const { raw } = heard("Begin.");
-  expect(raw).toMatch(SKILL);
-  expect(raw).toMatch(SEATED_TOOLS);
-  // Pi's extension leaves the seat alone under --print.
-  if (runtime === "pi") return;
-  expect(count(raw, BRIEFING)).toBe(1);
-  expect(raw).toContain(`Deskmoot mail for ${CART}`);
-  expect(pendingMail(world.store, CART)).toEqual([]);
-});
+    const { raw } = heard("Begin.");
+    expect(raw).toMatch(SKILL);
+    expect(raw).toMatch(SEATED_TOOLS);
+    // Pi's extension leaves the seat alone under --print.
+    if (runtime === "pi") return;
+    expect(count(raw, BRIEFING)).toBe(1);
+    expect(raw).toContain(`Deskmoot mail for ${CART}`);
+    expect(pendingMail(world.store, CART)).toEqual([]);
+  },
+);
 
 test.for(["opencode", "codex", "pi"].filter((runtime) => !isLeftToFull(runtime)))(
   "one session of the real %s is wired without setup",
@@ -72,10 +75,12 @@ test.for(["opencode", "codex", "pi"].filter((runtime) => !isLeftToFull(runtime))
   },
 );
 
-test.for([
-  ["claude", "--"],
-  ["opencode", "--prompt"],
-])("mail wakes the real %s when idle, and nothing comes twice", async ([runtime, promptFlag]) => {
+test.for(
+  [
+    ["claude", "--"],
+    ["opencode", "--prompt"],
+  ].filter(([runtime]) => !isLeftToFull(runtime)),
+)("mail wakes the real %s when idle, and nothing comes twice", async ([runtime, promptFlag]) => {
   const { world, repository, argv, wire, heard } = await seated(runtime);
   const accepted = {
     hasCompletedOnboarding: true,

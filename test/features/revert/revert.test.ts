@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { slowTest } from "../../support/size.ts";
 import { terminal } from "../../support/transcript.ts";
 import { CHECK, refused, scriptedShop } from "../run/scripted-shop.ts";
 
@@ -85,7 +86,7 @@ test("a reverted task goes on from its work, lands whole again, and can be rever
   });
 });
 
-test("a conflict changes nothing, and a revert by hand is taken up", async () => {
+slowTest("a conflict changes nothing, and a revert by hand is taken up", async () => {
   const shop = revertShop();
   shop.next("coder", "echo fixed > limit.txt; echo new > new.txt");
   const run = await shop.run("--merge");
@@ -109,7 +110,7 @@ test("a conflict changes nothing, and a revert by hand is taken up", async () =>
   expect(shop.repo.git("diff", "--name-only", `main...${run.branch}`)).toBe("limit.txt\nnew.txt");
 });
 
-test("a fast-forward is reverted whole, past a red check, loose edits and a kill", async () => {
+slowTest("a fast-forward is reverted whole, past a red check, loose edits and a kill", async () => {
   const shop = revertShop();
   shop.next("coder", "touch one.txt; git add .; git commit -qm One; echo fixed > limit.txt");
   const run = await shop.run();

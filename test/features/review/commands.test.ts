@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { parseResult } from "../../../src/features/review/result-file.ts";
 import { connect } from "../../apps/mcp/seats.ts";
 import { standInJev } from "../../integrations/jev/stand-in.ts";
+import { slowTest } from "../../support/size.ts";
 import { privateTmux } from "../../support/tmux.ts";
 import { CHECK, decide, refused, scriptedShop } from "../run/scripted-shop.ts";
 
@@ -108,83 +109,89 @@ test("a sure Jev narrows the review and its model, and an unsure one does neithe
   });
 });
 
-test("a failed reviewer leaves no attempt, a killed launch resumes, and a stuck one is abandoned", async () => {
-  const { shop, run, review, launch, attempts, seat } = await delivered();
-  shop.next("critic", "exit 1", "exit 1");
-  expect(await launch()).toMatchObject({ exit: 1, outcome: "failed" });
-  expect(await attempts()).toEqual([]);
+slowTest(
+  "a failed reviewer leaves no attempt, a killed launch resumes, and a stuck one is abandoned",
+  async () => {
+    const { shop, run, review, launch, attempts, seat } = await delivered();
+    shop.next("critic", "exit 1", "exit 1");
+    expect(await launch()).toMatchObject({ exit: 1, outcome: "failed" });
+    expect(await attempts()).toEqual([]);
 
-  shop.next(
-    "critic",
-    `until [ -f '${shop.root}/go' ]; do sleep 0.1; done; ${decide("approved")}`,
-    "sleep 600",
-  );
-  const killed = shop.start(["behavioral-review", "launch", "shop", run.task, "--by", "main@shop"]);
-  await shop.waitFor(() => shop.turns("critic") === 4);
-  killed.child.kill("SIGKILL");
-  await killed.finished;
-  expect(await launch()).toMatchObject(refused("review-pending"));
-  expect(await review("record", ["--by", seat, "--file", "-"])).toMatchObject(refused("not-allowed"));
+    shop.next(
+      "critic",
+      `until [ -f '${shop.root}/go' ]; do sleep 0.1; done; ${decide("approved")}`,
+      "sleep 600",
+    );
+    const killed = shop.start(["behavioral-review", "launch", "shop", run.task, "--by", "main@shop"]);
+    await shop.waitFor(() => shop.turns("critic") === 4);
+    killed.child.kill("SIGKILL");
+    await killed.finished;
+    expect(await launch()).toMatchObject(refused("review-pending"));
+    expect(await review("record", ["--by", seat, "--file", "-"])).toMatchObject(refused("not-allowed"));
 
-  shop.write({ go: "" });
-  expect((await shop.cli("resume")).stdout).toContain("approved");
-  expect(shop.turns("critic")).toBe(4);
+    shop.write({ go: "" });
+    expect((await shop.cli("resume")).stdout).toContain("approved");
+    expect(shop.turns("critic")).toBe(4);
 
-  await launch("--detach");
-  await shop.waitFor(() => shop.turns("critic") === 5);
-  expect(await review("abandon")).toMatchObject({ exit: 0 });
-  expect(await attempts()).toMatchObject([{ status: "complete", result: { decision: "APPROVE" } }]);
-});
+    await launch("--detach");
+    await shop.waitFor(() => shop.turns("critic") === 5);
+    expect(await review("abandon")).toMatchObject({ exit: 0 });
+    expect(await attempts()).toMatchObject([{ status: "complete", result: { decision: "APPROVE" } }]);
+  },
+);
 
-test("a reviewer in a pane sits beside a live driver, and records a result for its own commit", async () => {
-  const { shop, run, worktree, review, launch, attempts, seat } = await delivered();
-  const tmux = privateTmux(shop);
-  const pane = ["--application", "tmux", "--placement", "work", "--socket"];
-  expect(await launch(...pane, tmux.socket)).toMatchObject(refused("not-interactive"));
+slowTest(
+  "a reviewer in a pane sits beside a live driver, and records a result for its own commit",
+  async () => {
+    const { shop, run, worktree, review, launch, attempts, seat } = await delivered();
+    const tmux = privateTmux(shop);
+    const pane = ["--application", "tmux", "--placement", "work", "--socket"];
+    expect(await launch(...pane, tmux.socket)).toMatchObject(refused("not-interactive"));
 
-  shop.write({
-    "live.js": `const { env, argv } = process;
+    shop.write({
+      "live.js": `const { env, argv } = process;
       console.log(require("fs").readFileSync(argv.at(-1).split(": ").at(-1), "utf8"));
       console.log(env.ATDD_WORKFLOW_SEAT, env.ATDD_WORKFLOW_REVIEW_TASK, env.ATDD_WORKFLOW_REVIEW_ID);
       process.stdin.resume();`,
-    "driver/live.js": "setInterval(() => {}, 1000);",
-    [`${shop.desk}/models.yaml`]: `models: [{ id: live, runtime: claude, executable: node, args: [${shop.root}/live.js] }]`,
-    "good.yaml": "\uFEFF# Mine\r\ndecision: approve\r\nrationale: It works.\r\n",
-  });
-  shop.spawn([process.execPath, `${shop.root}/driver/live.js`], { cwd: run.worktree });
+      "driver/live.js": "setInterval(() => {}, 1000);",
+      [`${shop.desk}/models.yaml`]: `models: [{ id: live, runtime: claude, executable: node, args: [${shop.root}/live.js] }]`,
+      "good.yaml": "\uFEFF# Mine\r\ndecision: approve\r\nrationale: It works.\r\n",
+    });
+    shop.spawn([process.execPath, `${shop.root}/driver/live.js`], { cwd: run.worktree });
 
-  expect(await launch(...pane, `${shop.root}/good.yaml/none.sock`)).toMatchObject({ exit: 1 });
-  expect(await attempts()).toEqual([]);
+    expect(await launch(...pane, `${shop.root}/good.yaml/none.sock`)).toMatchObject({ exit: 1 });
+    expect(await attempts()).toEqual([]);
 
-  const opened = await launch(...pane, tmux.socket);
-  expect(opened).toMatchObject({ exit: 0, review: { status: "pending" } });
-  await tmux.shows(opened.pane, `${seat} shop/${run.task} ${opened.review.id}`);
-  expect(tmux.screen(opened.pane)).toMatch(/Done when.*git diff.*behavioral-review record/s);
+    const opened = await launch(...pane, tmux.socket);
+    expect(opened).toMatchObject({ exit: 0, review: { status: "pending" } });
+    await tmux.shows(opened.pane, `${seat} shop/${run.task} ${opened.review.id}`);
+    expect(tmux.screen(opened.pane)).toMatch(/Done when.*git diff.*behavioral-review record/s);
 
-  const record = (by, env?) => review("record", ["--by", by, "--file", `${shop.root}/good.yaml`], { env });
-  expect(await record("main@shop")).toMatchObject(refused("not-allowed"));
-  expect(await record(seat, { ATDD_WORKFLOW_SEAT: shop.task(run).assignee })).toMatchObject(
-    refused("not-allowed"),
-  );
-  expect(await record(seat, { ATDD_WORKFLOW_REVIEW_ID: "R-old" })).toMatchObject(
-    refused("no-pending-review"),
-  );
+    const record = (by, env?) => review("record", ["--by", by, "--file", `${shop.root}/good.yaml`], { env });
+    expect(await record("main@shop")).toMatchObject(refused("not-allowed"));
+    expect(await record(seat, { ATDD_WORKFLOW_SEAT: shop.task(run).assignee })).toMatchObject(
+      refused("not-allowed"),
+    );
+    expect(await record(seat, { ATDD_WORKFLOW_REVIEW_ID: "R-old" })).toMatchObject(
+      refused("no-pending-review"),
+    );
 
-  worktree.commit({ "late.txt": "late\n" });
-  expect(await record(seat)).toMatchObject(refused("stale-review"));
-  worktree.git("reset", "--hard", "HEAD~");
+    worktree.commit({ "late.txt": "late\n" });
+    expect(await record(seat)).toMatchObject(refused("stale-review"));
+    worktree.git("reset", "--hard", "HEAD~");
 
-  shop.repo.write({ "atdd-bun.yaml": "profiles: [workflow]\n" });
-  expect(await record(seat)).toMatchObject(refused("bad-result"));
-  shop.repo.git("clean", "--force");
+    shop.repo.write({ "atdd-bun.yaml": "profiles: [workflow]\n" });
+    expect(await record(seat)).toMatchObject(refused("bad-result"));
+    shop.repo.git("clean", "--force");
 
-  const tools = await connect(shop, seat);
-  expect(await tools.names()).not.toContain("task_start");
-  const given = { task: `shop/${run.task}`, result: shop.read("good.yaml") };
-  expect(await tools.call("behavioral_review_record", given)).toContain(`APPROVE  ${opened.review.id}`);
-  expect(await record(seat)).toMatchObject(refused("no-pending-review"));
-  expect(shop.task(run).status).toBe("review");
-});
+    const tools = await connect(shop, seat);
+    expect(await tools.names()).not.toContain("task_start");
+    const given = { task: `shop/${run.task}`, result: shop.read("good.yaml") };
+    expect(await tools.call("behavioral_review_record", given)).toContain(`APPROVE  ${opened.review.id}`);
+    expect(await record(seat)).toMatchObject(refused("no-pending-review"));
+    expect(shop.task(run).status).toBe("review");
+  },
+);
 
 test("a result's faults are named all at once, and only the profile requires the reconciliation", () => {
   const parse = (text, profile) => () => parseResult("result.yaml", text, { profile });

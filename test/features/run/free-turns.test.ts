@@ -1,5 +1,6 @@
 import { chmodSync } from "node:fs";
 import { expect, test } from "vitest";
+import { slowTest } from "../../support/size.ts";
 import { CHECK, decide, FIX, scriptedShop } from "./scripted-shop.ts";
 
 function hook(shop, name, script) {
@@ -19,25 +20,28 @@ test("the driver's closing words of every round reach the reviewer, the summary 
   expect(await shop.run()).toMatchObject({ outcome: "ready", notes: "Untested." });
 });
 
-test("tasks that all add to one file resolve one after the other, once each and at no round", async () => {
-  const shop = scriptedShop({ files: { "CHANGELOG.md": "# Changes\n" } });
-  const names = ["one", "two", "three", "four"];
-  shop.agents({
-    coder: `echo >> ${shop.root}/calls
+slowTest(
+  "tasks that all add to one file resolve one after the other, once each and at no round",
+  async () => {
+    const shop = scriptedShop({ files: { "CHANGELOG.md": "# Changes\n" } });
+    const names = ["one", "two", "three", "four"];
+    shop.agents({
+      coder: `echo >> ${shop.root}/calls
 if grep -q '^<<<<' CHANGELOG.md; then grep -v '^[<=>|]' CHANGELOG.md > new; mv new CHANGELOG.md; exit; fi
 echo "- $DESKMOOT_JOB" >> CHANGELOG.md
 until [ $(wc -l < ${shop.root}/calls) -ge ${names.length} ]; do sleep 0.05; done`,
-    critic: decide("approved"),
-  });
-  await shop.cli(["run", "Register", "--check", "true", "--agent", "critic", "--rounds", "1"]);
+      critic: decide("approved"),
+    });
+    await shop.cli(["run", "Register", "--check", "true", "--agent", "critic", "--rounds", "1"]);
 
-  const runs = await Promise.all(
-    names.map((name) => shop.json(["run", `Add ${name}`, ...CHECK, "--merge", "--rounds", "1"])),
-  );
-  expect(runs.map(({ outcome }) => outcome)).toEqual(names.map(() => "merged"));
-  expect(runs.map(({ rounds }) => rounds).sort()).toEqual([1, 2, 2, 2]);
-  expect(shop.repo.read("CHANGELOG.md").match(/^- /gm)).toHaveLength(names.length);
-});
+    const runs = await Promise.all(
+      names.map((name) => shop.json(["run", `Add ${name}`, ...CHECK, "--merge", "--rounds", "1"])),
+    );
+    expect(runs.map(({ outcome }) => outcome)).toEqual(names.map(() => "merged"));
+    expect(runs.map(({ rounds }) => rounds).sort()).toEqual([1, 2, 2, 2]);
+    expect(shop.repo.read("CHANGELOG.md").match(/^- /gm)).toHaveLength(names.length);
+  },
+);
 
 test("a hook whose program is missing pauses the run, and the work is committed once it is there", async () => {
   const shop = scriptedShop();

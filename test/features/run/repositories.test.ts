@@ -2,6 +2,7 @@ import { existsSync, readdirSync, renameSync, rmSync, statSync, symlinkSync } fr
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import which from "which";
+import { slowTest } from "../../support/size.ts";
 import { CHECK, decide, FIX, scriptedShop } from "./scripted-shop.ts";
 
 const GIT_CRYPT = which.sync("git-crypt", { nothrow: true });
@@ -168,19 +169,22 @@ test("an ordinary user's runs clear the read-only folders that agents and checks
   expect(readdirSync(worktrees).flatMap((name) => readdirSync(join(worktrees, name)))).toEqual([]);
 });
 
-test("a driver's 200 MB, and a failed attempt's output, leave no file over 1 MB and need little memory", async () => {
-  const shop = scriptedShop();
-  const print = (bytes) => `echo first; yes a line of output | head -c ${bytes}; echo`;
-  shop.next("coder", `${FIX}; ${print(200_000_000)}; ${decide("implemented", "The last word.")}`);
-  shop.next("critic", `${print(3_000_000)}; exit 1`);
+slowTest(
+  "a driver's 200 MB, and a failed attempt's output, leave no file over 1 MB and need little memory",
+  async () => {
+    const shop = scriptedShop();
+    const print = (bytes) => `echo first; yes a line of output | head -c ${bytes}; echo`;
+    shop.next("coder", `${FIX}; ${print(200_000_000)}; ${decide("implemented", "The last word.")}`);
+    shop.next("critic", `${print(3_000_000)}; exit 1`);
 
-  const run = await shop.json(["run", "Fix the limit", ...CHECK], {
-    env: { NODE_OPTIONS: "--max-old-space-size=96" },
-  });
-  expect([run.outcome, shop.turns("coder"), shop.turns("critic")]).toEqual(["ready", 1, 2]);
+    const run = await shop.json(["run", "Fix the limit", ...CHECK], {
+      env: { NODE_OPTIONS: "--max-old-space-size=96" },
+    });
+    expect([run.outcome, shop.turns("coder"), shop.turns("critic")]).toEqual(["ready", 1, 2]);
 
-  const files = readdirSync(shop.desk, { recursive: true }).map((name) => join(shop.desk, name));
-  expect(files.filter((file) => statSync(file).size > 1024 * 1024)).toEqual([]);
-  const logs = files.filter((file) => file.endsWith("/stdout")).map(shop.read);
-  expect(logs).toContainEqual(expect.stringMatching(/^first\n.*\[deskmoot cut .*The last word\."}\n$/s));
-});
+    const files = readdirSync(shop.desk, { recursive: true }).map((name) => join(shop.desk, name));
+    expect(files.filter((file) => statSync(file).size > 1024 * 1024)).toEqual([]);
+    const logs = files.filter((file) => file.endsWith("/stdout")).map(shop.read);
+    expect(logs).toContainEqual(expect.stringMatching(/^first\n.*\[deskmoot cut .*The last word\."}\n$/s));
+  },
+);

@@ -7,7 +7,7 @@ import { findTask, updateTask } from "../../../src/desk/tasks/task.ts";
 import { Store } from "../../../src/store/store.ts";
 import { inProcess } from "../../support/in-process.ts";
 import { scratch } from "../../support/scratch.ts";
-import { size } from "../../support/size.ts";
+import { size, slowTest } from "../../support/size.ts";
 
 const SEATS = ["ann@shop", "bob@shop", "eve@shop"];
 const TASKS = ["cart", "tax"];
@@ -101,58 +101,62 @@ const turn = fc.record({
   syncs: fc.boolean(),
 });
 
-test("three clones that change and sync at random end identical, with nothing lost", async () => {
-  const property = fc.asyncProperty(fc.array(turn, { minLength: 14, maxLength: 18 }), async (turns) => {
-    const { clones, git, thread } = await threeClones();
-    const owed = new Set();
-    let count = 0;
+slowTest(
+  "three clones that change and sync at random end identical, with nothing lost",
+  async () => {
+    const property = fc.asyncProperty(fc.array(turn, { minLength: 14, maxLength: 18 }), async (turns) => {
+      const { clones, git, thread } = await threeClones();
+      const owed = new Set();
+      let count = 0;
 
-    for (const { clone: index, changes, syncs } of turns) {
-      const clone = clones[index];
-      for (const [kind, id] of changes) {
-        const word = `word_${count++}_`;
-        const before = wordsIn(clone);
-        await CHANGES[kind](clone, { word, id, thread, seat: SEATS[index] });
+      for (const { clone: index, changes, syncs } of turns) {
+        const clone = clones[index];
+        for (const [kind, id] of changes) {
+          const word = `word_${count++}_`;
+          const before = wordsIn(clone);
+          await CHANGES[kind](clone, { word, id, thread, seat: SEATS[index] });
 
-        // What a machine saw and then wrote over was replaced, not lost.
-        const after = wordsIn(clone);
-        for (const seen of before) if (!after.has(seen)) owed.delete(seen);
-        if (after.has(word)) owed.add(word);
+          // What a machine saw and then wrote over was replaced, not lost.
+          const after = wordsIn(clone);
+          for (const seen of before) if (!after.has(seen)) owed.delete(seen);
+          if (after.has(word)) owed.add(word);
+        }
+        if (syncs) await clone.must("sync");
       }
-      if (syncs) await clone.must("sync");
-    }
-    await syncAll(clones);
+      await syncAll(clones);
 
-    const files = filesOf(clones[0]);
-    for (const clone of clones) {
-      expect(filesOf(clone)).toEqual(files);
-      expect(await git("-C", clone.root, "rev-parse", "HEAD")).toBe(
-        await git("-C", "remote.git", "rev-parse", "main"),
-      );
-      expect(await git("-C", clone.root, "status", "--porcelain")).toBe("");
-    }
+      const files = filesOf(clones[0]);
+      for (const clone of clones) {
+        expect(filesOf(clone)).toEqual(files);
+        expect(await git("-C", clone.root, "rev-parse", "HEAD")).toBe(
+          await git("-C", "remote.git", "rev-parse", "main"),
+        );
+        expect(await git("-C", clone.root, "status", "--porcelain")).toBe("");
+      }
 
-    const kept = wordsIn(clones[0]);
-    expect(owed.size).toBeGreaterThan(0);
-    expect([...owed].filter((word) => !kept.has(word))).toEqual([]);
-    expect(Object.values(files).join("\n")).not.toMatch(/<{7}|>{7}/);
+      const kept = wordsIn(clones[0]);
+      expect(owed.size).toBeGreaterThan(0);
+      expect([...owed].filter((word) => !kept.has(word))).toEqual([]);
+      expect(Object.values(files).join("\n")).not.toMatch(/<{7}|>{7}/);
 
-    // Mail and notes never conflict, so they are in their own files and not merely in a conflict record.
-    const conflicts = await clones[0].must("conflict list");
-    expect(conflicts.filter(({ file }) => !file.startsWith("work/"))).toEqual([]);
-    const { attention } = await clones[0].must("status");
-    expect(attention.filter(({ kind }) => kind === "unreadable")).toEqual([]);
-    for (const id of TASKS) {
-      const { status, done_when } = findTask(clones[0].desk, "shop", id);
-      expect(status === "review" && done_when.some(({ proof }) => !proof)).toBe(false);
-    }
-  });
-  await fc.assert(property, {
-    seed: Number(process.env.SEED ?? 10),
-    numRuns: size({ usual: 1, full: 2 }),
-    endOnFailure: true,
-  });
-}, 240_000);
+      // Mail and notes never conflict, so they are in their own files and not merely in a conflict record.
+      const conflicts = await clones[0].must("conflict list");
+      expect(conflicts.filter(({ file }) => !file.startsWith("work/"))).toEqual([]);
+      const { attention } = await clones[0].must("status");
+      expect(attention.filter(({ kind }) => kind === "unreadable")).toEqual([]);
+      for (const id of TASKS) {
+        const { status, done_when } = findTask(clones[0].desk, "shop", id);
+        expect(status === "review" && done_when.some(({ proof }) => !proof)).toBe(false);
+      }
+    });
+    await fc.assert(property, {
+      seed: Number(process.env.SEED ?? 10),
+      numRuns: size({ usual: 1, full: 2 }),
+      endOnFailure: true,
+    });
+  },
+  240_000,
+);
 
 test("a task given to two seats tells both once, and shows in status until it is dismissed", async () => {
   const { clones } = await threeClones();

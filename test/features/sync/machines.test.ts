@@ -11,6 +11,7 @@ import { machineId } from "../../../src/store/machine.ts";
 import { Store } from "../../../src/store/store.ts";
 import { inProcess } from "../../support/in-process.ts";
 import { scratch } from "../../support/scratch.ts";
+import { slowTest } from "../../support/size.ts";
 import { CHECK, FIX, refused, scriptedShop } from "../run/scripted-shop.ts";
 
 /** A second home, with a clone and a whole copy of the Desk, `.deskmoot/` too. */
@@ -90,42 +91,45 @@ test("a clone is told by its remote however that is spelled, or else by the work
   }
 });
 
-test("what is under way on one machine is left alone by another, until a person takes it over", async () => {
-  const shop = scriptedShop();
-  shop.next("coder", `touch '${shop.root}/began'; sleep 600`, FIX);
-  const running = shop.start(["run", "Fix the limit", ...CHECK]);
-  await shop.waitFor(() => shop.exists("began"), "the agent to begin");
-  const item = (await inProcess(shop)(["board", "add", "Tidy up"])).output;
+slowTest(
+  "what is under way on one machine is left alone by another, until a person takes it over",
+  async () => {
+    const shop = scriptedShop();
+    shop.next("coder", `touch '${shop.root}/began'; sleep 600`, FIX);
+    const running = shop.start(["run", "Fix the limit", ...CHECK]);
+    await shop.waitFor(() => shop.exists("began"), "the agent to begin");
+    const item = (await inProcess(shop)(["board", "add", "Tidy up"])).output;
 
-  const other = secondMachine(shop);
-  const call = inProcess(other);
-  const [{ id: task, run }] = (await call("task list")).output;
-  for (const line of [
-    `resume ${run.root}`,
-    `resume ${run.root} abort`,
-    `job cancel ${run.root}`,
-    `task discard shop ${task}`,
-    `run --task shop/${task}`,
-    `board cancel ${item.id}`,
-    `board claim ${item.id} --by somebody`,
-  ]) {
-    expect(await call(line), line).toMatchObject({ error: { code: "elsewhere" } });
-  }
-  expect(await call("resume")).toMatchObject({ output: [] });
-  expect(await call("board claim --by somebody")).toMatchObject({ error: { code: "none-ready" } });
-  expect(JSON.stringify(await call("doctor"))).not.toContain("interrupted");
-  expect([(await call("gc")).status, running.child.exitCode, shop.turns("coder")]).toEqual([0, null, 1]);
+    const other = secondMachine(shop);
+    const call = inProcess(other);
+    const [{ id: task, run }] = (await call("task list")).output;
+    for (const line of [
+      `resume ${run.root}`,
+      `resume ${run.root} abort`,
+      `job cancel ${run.root}`,
+      `task discard shop ${task}`,
+      `run --task shop/${task}`,
+      `board cancel ${item.id}`,
+      `board claim ${item.id} --by somebody`,
+    ]) {
+      expect(await call(line), line).toMatchObject({ error: { code: "elsewhere" } });
+    }
+    expect(await call("resume")).toMatchObject({ output: [] });
+    expect(await call("board claim --by somebody")).toMatchObject({ error: { code: "none-ready" } });
+    expect(JSON.stringify(await call("doctor"))).not.toContain("interrupted");
+    expect([(await call("gc")).status, running.child.exitCode, shop.turns("coder")]).toEqual([0, null, 1]);
 
-  running.child.kill("SIGINT");
-  await running.finished;
-  hide(shop);
-  await call(["project", "configure", "shop", "--local", "--repository", other.repo.path]);
-  expect(await other.json("resume", run.root, "--take-over")).toMatchObject({
-    outcome: "ready",
-    worktree: expect.stringContaining(other.home),
-  });
-  expect(await call(`job cancel ${item.id} --take-over`)).toMatchObject({ status: 0 });
-});
+    running.child.kill("SIGINT");
+    await running.finished;
+    hide(shop);
+    await call(["project", "configure", "shop", "--local", "--repository", other.repo.path]);
+    expect(await other.json("resume", run.root, "--take-over")).toMatchObject({
+      outcome: "ready",
+      worktree: expect.stringContaining(other.home),
+    });
+    expect(await call(`job cancel ${item.id} --take-over`)).toMatchObject({ status: 0 });
+  },
+);
 
 test("a moved Desk is the same machine and a copy is another, which cannot reach the first one's panes", () => {
   const { root } = scratch();

@@ -1,6 +1,7 @@
 import { readdirSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { killIfAlive } from "../../support/processes.ts";
+import { slowTest } from "../../support/size.ts";
 import { states, workshop } from "./workshop.ts";
 
 const writes = (name, run, from) => ({ name, type: "code", run, ...(from && { from }) });
@@ -129,7 +130,7 @@ test("a commit that a hook refuses fails its stage, and the next attempt has the
   expect(leftovers(world, shop)).toEqual([]);
 });
 
-test("large results arrive whole, and one that cannot be passed on whole fails its reader", async () => {
+slowTest("large results arrive whole, and one that cannot be passed on whole fails its reader", async () => {
   const world = workshop();
   const print = (bytes) => `node -e 'process.stdout.write("é".repeat(${bytes / 2}))'`;
   world.agents({ talker: `echo start; ${print(17e6)}; echo; echo end` });

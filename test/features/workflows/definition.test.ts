@@ -1,4 +1,5 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: workflow files spell inputs that way
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -10,6 +11,7 @@ import { parseInputs } from "../../../src/features/workflows/definition/inputs.t
 import { checkDefinition, readDefinition } from "../../../src/features/workflows/definition/read.ts";
 import { Store } from "../../../src/store/store.ts";
 import { scratch } from "../../support/scratch.ts";
+import { slowTest } from "../../support/size.ts";
 
 const SEEDED = { seed: 7, numRuns: 150 };
 const PLAIN = { cwd: "/nowhere", desk: undefined, agents: ["coder"], inputs: {} };
@@ -181,7 +183,7 @@ test("a name is found in the Desk first, and files beside the workflow", () => {
   expect(() => specOf("shipp")).toThrow(expect.objectContaining({ hint: "Did you mean ship?" }));
 });
 
-test("what is past a limit is refused, and a long chain or cycle is not too deep", () => {
+slowTest("what is past a limit is refused, and a long chain or cycle is not too deep", () => {
   const { read, faults } = folder({
     "big.md": "x".repeat(2 * 1024 * 1024 + 1),
     "wide.md": "x".repeat(2 ** 20),

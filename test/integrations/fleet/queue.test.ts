@@ -6,6 +6,7 @@ import { openQueue } from "../../../src/integrations/fleet/queue/open.ts";
 import { expectAccessible, openDashboard } from "../../apps/dashboard/support/dashboard.ts";
 import { privatePostgres } from "../../support/postgres.ts";
 import { scratch } from "../../support/scratch.ts";
+import { slowTest } from "../../support/size.ts";
 import { createWorld } from "../../support/world.ts";
 
 const world = createWorld(() => "");
@@ -179,7 +180,7 @@ test("no refusal holds the password", async () => {
   }
 });
 
-test("worker list and the dashboard show who is there, who is lost and what nobody takes", async () => {
+slowTest("worker list and the dashboard show who is there, who is lost and what nobody takes", async () => {
   const user = scratch();
   const queue = await connect();
   const worker = { host: "<b>box</b>", projects: ["shop"], agents: ["coder"], capacity: 2, state: "working" };

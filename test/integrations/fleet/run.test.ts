@@ -7,6 +7,7 @@ import { openQueue } from "../../../src/integrations/fleet/queue/open.ts";
 import { Store } from "../../../src/store/store.ts";
 import { privatePostgres } from "../../support/postgres.ts";
 import { scratch } from "../../support/scratch.ts";
+import { slowTest } from "../../support/size.ts";
 import { createWorld } from "../../support/world.ts";
 import { machine, shopWithRemote } from "./crew.ts";
 
@@ -94,7 +95,7 @@ test("a secret that a worker's driver commits never reaches the remote", async (
   await leavesNothing(worker);
 });
 
-test("a backlog drains on a worker, each task from its dependency's code", async () => {
+slowTest("a backlog drains on a worker, each task from its dependency's code", async () => {
   const { world, shop, far, queue, leavesNothing } = fleet(() => ({
     coder: 'echo $MACHINE $(ls *.txt) > "$(ls | wc -l | tr -d " ").txt"',
     critic: decide("approved"),
@@ -108,7 +109,7 @@ test("a backlog drains on a worker, each task from its dependency's code", async
   await leavesNothing(worker, run.stdout, run.stderr);
 });
 
-test.each([
+slowTest.each([
   ["a hook refused", "true"],
   ["a failed writer left", "exit 1"],
 ])("the hooks judge again the work that %s on a worker", async (_, ending) => {
@@ -161,7 +162,7 @@ test("an ignored file that was written on a worker is named and kept here, or th
   await leavesNothing(worker);
 });
 
-test("a coordinator's delegations go to the fleet, and their code is joined here", async () => {
+slowTest("a coordinator's delegations go to the fleet, and their code is joined here", async () => {
   const leg = (id) => ({
     id,
     action: "implement",
@@ -269,7 +270,7 @@ test("a returned commit never overwrites a person's edit, and is not paid for tw
   await leavesNothing(worker);
 });
 
-test("a timeout, a cancel and a bound on cost hold on a fleet", async () => {
+slowTest("a timeout, a cancel and a bound on cost hold on a fleet", async () => {
   const { world, far, queue, jobs, leavesNothing } = fleet(() => ({}));
   const answer = {
     type: "result",

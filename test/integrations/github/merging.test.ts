@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { scriptedShop } from "../../features/run/scripted-shop.ts";
+import { slowTest } from "../../support/size.ts";
 import { waitFor } from "../../support/wait-for.ts";
 import { standInGitHub } from "./stand-in/github.ts";
 
@@ -69,48 +70,51 @@ test("a merge waits for workflows that have not begun or finished, and for requi
   expect([shop.task(run).status, shop.turns("coder"), merges().length]).toEqual(["done", 1, 1]);
 });
 
-test("the driver hears a red job's annotations and log and a named bot's findings, and a stack is merged", async () => {
-  const { shop, github, nextHead } = await shopOnGitHub({ settings: { review_bots: "copilot" } });
-  shop.env.DEPLOY_TOKEN = "made-up-0f3a9c71d2e84b65";
-  shop.next("coder", "echo 1 > a.txt", "echo 2 > a.txt", "echo 3 > a.txt");
-  const running = shop.run("--pr", "--merge");
+slowTest(
+  "the driver hears a red job's annotations and log and a named bot's findings, and a stack is merged",
+  async () => {
+    const { shop, github, nextHead } = await shopOnGitHub({ settings: { review_bots: "copilot" } });
+    shop.env.DEPLOY_TOKEN = "made-up-0f3a9c71d2e84b65";
+    shop.next("coder", "echo 1 > a.txt", "echo 2 > a.txt", "echo 3 > a.txt");
+    const running = shop.run("--pr", "--merge");
 
-  const first = await nextHead();
-  const log = [
-    "Installing\n".repeat(5000),
-    `\u001b[31mexpected 3, got 4\u001b[0m with ${shop.env.DEPLOY_TOKEN}`,
-    "##[error]Process completed with exit code 1.",
-    "Post job cleanup.\n".repeat(1000),
-  ].join("\n");
-  const annotations = [{ path: "a.txt", line: 7, message: "Off by one" }];
-  github.runWorkflow(first, "failure", [{ name: "test", conclusion: "failure", annotations, log }]);
+    const first = await nextHead();
+    const log = [
+      "Installing\n".repeat(5000),
+      `\u001b[31mexpected 3, got 4\u001b[0m with ${shop.env.DEPLOY_TOKEN}`,
+      "##[error]Process completed with exit code 1.",
+      "Post job cleanup.\n".repeat(1000),
+    ].join("\n");
+    const annotations = [{ path: "a.txt", line: 7, message: "Off by one" }];
+    github.runWorkflow(first, "failure", [{ name: "test", conclusion: "failure", annotations, log }]);
 
-  const second = await nextHead(first);
-  expect(shop.heard("coder")).toMatch(/a.txt:7: Off by one.*\nexpected 3, got 4 with \[masked/s);
-  expect(shop.heard("coder")).not.toMatch(/0f3a9c71|cleanup|2020-01-01/);
-  expect(github.requests.filter(({ path }) => path.startsWith("storage"))).toMatchObject([
-    { authorization: undefined },
-  ]);
+    const second = await nextHead(first);
+    expect(shop.heard("coder")).toMatch(/a.txt:7: Off by one.*\nexpected 3, got 4 with \[masked/s);
+    expect(shop.heard("coder")).not.toMatch(/0f3a9c71|cleanup|2020-01-01/);
+    expect(github.requests.filter(({ path }) => path.startsWith("storage"))).toMatchObject([
+      { authorization: undefined },
+    ]);
 
-  const bot = "copilot-pull-request-reviewer[bot]";
-  github.review(1, bot, "COMMENTED", "Overview", [
-    { file: "a.txt", line: 1, body: "Unbounded", author: "Copilot" },
-  ]);
-  github.review(1, "other[bot]", "CHANGES_REQUESTED", "Unasked");
-  github.runWorkflow(second, "success");
+    const bot = "copilot-pull-request-reviewer[bot]";
+    github.review(1, bot, "COMMENTED", "Overview", [
+      { file: "a.txt", line: 1, body: "Unbounded", author: "Copilot" },
+    ]);
+    github.review(1, "other[bot]", "CHANGES_REQUESTED", "Unasked");
+    github.runWorkflow(second, "success");
 
-  const third = await nextHead(second);
-  expect(shop.heard("coder")).toContain("Copilot on a.txt:1:\nUnbounded");
-  expect(shop.heard("coder")).not.toMatch(/Overview|Unasked/);
-  github.review(1, bot, "COMMENTED", "No comments");
-  github.pull(1).stack = { base: { ref: "main" } };
-  github.runWorkflow(third, "success");
-  expect(await running).toMatchObject({
-    outcome: "merged",
-    rounds: 3,
-    landed: github.origin.git("rev-parse", "main"),
-  });
-});
+    const third = await nextHead(second);
+    expect(shop.heard("coder")).toContain("Copilot on a.txt:1:\nUnbounded");
+    expect(shop.heard("coder")).not.toMatch(/Overview|Unasked/);
+    github.review(1, bot, "COMMENTED", "No comments");
+    github.pull(1).stack = { base: { ref: "main" } };
+    github.runWorkflow(third, "success");
+    expect(await running).toMatchObject({
+      outcome: "merged",
+      rounds: 3,
+      landed: github.origin.git("rev-parse", "main"),
+    });
+  },
+);
 
 test("a merge queue is never bypassed, its red check goes to the driver, and a person's removal holds", async () => {
   const { shop, github, nextHead, resume, merges } = await shopOnGitHub({ mergeQueue: true });
@@ -161,46 +165,52 @@ test("a cancelled run takes its pull request out of the merge queue", async () =
   expect([(await running).outcome, github.pull(1).queued]).toEqual(["failed", false]);
 });
 
-test("a wait that runs out is no success, and a method that the branch refuses gives way to the next", async () => {
-  const { shop, github } = await shopOnGitHub({ requiredChecks: ["ci"], linearHistory: true });
-  const run = await shop.run("--pr");
-  shop.amendTask(run, { run: { ...shop.task(run).run, timeout: "2s" } });
-  expect(await shop.land(run)).toMatchObject({
-    exit: 3,
-    reason: expect.stringContaining("not reported yet: ci"),
-  });
+slowTest(
+  "a wait that runs out is no success, and a method that the branch refuses gives way to the next",
+  async () => {
+    const { shop, github } = await shopOnGitHub({ requiredChecks: ["ci"], linearHistory: true });
+    const run = await shop.run("--pr");
+    shop.amendTask(run, { run: { ...shop.task(run).run, timeout: "2s" } });
+    expect(await shop.land(run)).toMatchObject({
+      exit: 3,
+      reason: expect.stringContaining("not reported yet: ci"),
+    });
 
-  github.setStatus(run.commit, "ci", "success");
-  expect(await shop.land(run)).toMatchObject({ exit: 0, outcome: "merged" });
-  expect(github.origin.git("rev-list", "--merges", "main")).toBe("");
-});
+    github.setStatus(run.commit, "ci", "success");
+    expect(await shop.land(run)).toMatchObject({ exit: 0, outcome: "merged" });
+    expect(github.origin.git("rev-list", "--merges", "main")).toBe("");
+  },
+);
 
-test("neither a token that cannot read Actions nor a backlog passes for a merge, and `watch` tells logs and findings", async () => {
-  const { shop, github, merges } = await shopOnGitHub({
-    files: { [WORKFLOW]: "on: pull_request\n" },
-    settings: { review_bots: "lint" },
-    hidesActions: true,
-  });
-  const run = await shop.run("--pr");
-  const backlog = await shop.cli("run --ready --pr --merge --json");
-  expect([backlog.status, backlog.json[0].hint]).toEqual([3, expect.stringContaining("task land")]);
+slowTest(
+  "neither a token that cannot read Actions nor a backlog passes for a merge, and `watch` tells logs and findings",
+  async () => {
+    const { shop, github, merges } = await shopOnGitHub({
+      files: { [WORKFLOW]: "on: pull_request\n" },
+      settings: { review_bots: "lint" },
+      hidesActions: true,
+    });
+    const run = await shop.run("--pr");
+    const backlog = await shop.cli("run --ready --pr --merge --json");
+    expect([backlog.status, backlog.json[0].hint]).toEqual([3, expect.stringContaining("task land")]);
 
-  github.setStatus(run.commit, "preview", "success");
-  github.runWorkflow(run.commit, null, [], { status: "queued" });
-  expect(await shop.land(run)).toMatchObject({ exit: 3, reason: expect.stringContaining("may not read") });
+    github.setStatus(run.commit, "preview", "success");
+    github.runWorkflow(run.commit, null, [], { status: "queued" });
+    expect(await shop.land(run)).toMatchObject({ exit: 3, reason: expect.stringContaining("may not read") });
 
-  github.hidesActions = false;
-  github.runWorkflow(run.commit, "failure", [
-    { name: "test", conclusion: "failure", log: "expected 3, got 4" },
-  ]);
-  github.review(1, "lint[bot]", "COMMENTED", "", [{ file: "a.txt", line: 1, body: "Unbounded" }]);
-  shop.next("coder", "echo 2 > a.txt");
-  await shop.cli("watch --once");
-  expect(shop.heard("coder")).toMatch(/Unbounded.*expected 3, got 4/s);
-  expect(merges()).toEqual([]);
-});
+    github.hidesActions = false;
+    github.runWorkflow(run.commit, "failure", [
+      { name: "test", conclusion: "failure", log: "expected 3, got 4" },
+    ]);
+    github.review(1, "lint[bot]", "COMMENTED", "", [{ file: "a.txt", line: 1, body: "Unbounded" }]);
+    shop.next("coder", "echo 2 > a.txt");
+    await shop.cli("watch --once");
+    expect(shop.heard("coder")).toMatch(/Unbounded.*expected 3, got 4/s);
+    expect(merges()).toEqual([]);
+  },
+);
 
-test("what the merge queue did while the runner was dead holds", async () => {
+slowTest("what the merge queue did while the runner was dead holds", async () => {
   const { shop, github, nextHead, merges } = await shopOnGitHub({ mergeQueue: true });
   const run = await shop.run("--pr");
   github.setStatus(await nextHead(), "ci", "success");

@@ -7,6 +7,7 @@ import { notePullRequest } from "../../../src/integrations/github/pulls/record.t
 import { Store } from "../../../src/store/store.ts";
 import { CHECK, decide, FIX, refused, scriptedShop } from "../../features/run/scripted-shop.ts";
 import { scratch } from "../../support/scratch.ts";
+import { slowTest } from "../../support/size.ts";
 import { waitFor } from "../../support/wait-for.ts";
 import { standInGitHub } from "./stand-in/github.ts";
 
@@ -133,7 +134,7 @@ test("two changes that fail together are never both merged", async () => {
   expect(github.origin.git("ls-tree", "--name-only", "main", "a.txt", "b.txt")).toMatch(/^[ab]\.txt$/);
 });
 
-test("an orchestra's pull request can be closed, opened anew and merged by hand", async () => {
+slowTest("an orchestra's pull request can be closed, opened anew and merged by hand", async () => {
   const { shop, github } = await shopOnGitHub();
   shop.repo.commit({ "private.txt": "not for the world\n" });
   shop.next("coder", `${FIX}; ${decide("implemented")}`);
@@ -159,20 +160,23 @@ test("an orchestra's pull request can be closed, opened anew and merged by hand"
   expect(await shop.land(run)).toMatchObject({ outcome: "merged", landed: merged });
 });
 
-test("the backlog merges each task through its own pull request, on top of its dependencies", async () => {
-  const { shop, github } = await shopOnGitHub({ policy: { check: "sh check.sh" } });
-  const local = shop.repo.git("rev-parse", "main");
-  shop.write({
-    "tasks.yaml": "- {id: first, title: First}\n- {id: second, title: Second, depends_on: [first]}",
-  });
-  expect((await shop.cli(["task", "add", "--from-file", `${shop.root}/tasks.yaml`])).status).toBe(0);
-  shop.next("coder", "echo 1 > first.txt", "cp first.txt second.txt");
+slowTest(
+  "the backlog merges each task through its own pull request, on top of its dependencies",
+  async () => {
+    const { shop, github } = await shopOnGitHub({ policy: { check: "sh check.sh" } });
+    const local = shop.repo.git("rev-parse", "main");
+    shop.write({
+      "tasks.yaml": "- {id: first, title: First}\n- {id: second, title: Second, depends_on: [first]}",
+    });
+    expect((await shop.cli(["task", "add", "--from-file", `${shop.root}/tasks.yaml`])).status).toBe(0);
+    shop.next("coder", "echo 1 > first.txt", "cp first.txt second.txt");
 
-  const { json } = await shop.cli(["run", "--ready", "--pr", "--merge", "--json"]);
-  expect(json).toMatchObject([{ outcome: "merged" }, { outcome: "merged" }]);
-  expect(github.origin.git("show", "main:second.txt")).toBe("1");
-  expect(shop.repo.git("rev-parse", "main")).toBe(local);
-});
+    const { json } = await shop.cli(["run", "--ready", "--pr", "--merge", "--json"]);
+    expect(json).toMatchObject([{ outcome: "merged" }, { outcome: "merged" }]);
+    expect(github.origin.git("show", "main:second.txt")).toBe("1");
+    expect(shop.repo.git("rev-parse", "main")).toBe(local);
+  },
+);
 
 const GREEN = {
   ...{ number: 1, url: "", state: "open" as const, draft: false, head: "a", base: "main", target: "main" },

@@ -6,6 +6,7 @@ import { OWN_MARK, wishIn } from "../../../src/integrations/github/flow/remarks.
 import { nextStep } from "../../../src/integrations/github/flow/watch-rule.ts";
 import { Store } from "../../../src/store/store.ts";
 import { decide, scriptedShop } from "../../features/run/scripted-shop.ts";
+import { slowTest } from "../../support/size.ts";
 import { waitFor } from "../../support/wait-for.ts";
 import { standInGitHub } from "./stand-in/github.ts";
 
@@ -137,7 +138,7 @@ test("feedback is heard once, new commits are proved again, and the approved hea
   expect(tags()).toEqual(["[auto:pr:1:opened]", "[auto:pr:1:ready]", "[auto:pr:1:merged]"]);
 });
 
-test("a watch outlives an outage and a kill, and only a writer's comment resumes a run", async () => {
+slowTest("a watch outlives an outage and a kill, and only a writer's comment resumes a run", async () => {
   const { shop, github, watch, tags } = await watchedShop();
   const run = await shop.run("--pr", "--workflow", "limit");
   const live = shop.start("watch --interval 100ms");
@@ -171,7 +172,7 @@ test("a watch outlives an outage and a kill, and only a writer's comment resumes
   expect([shop.turns("coder"), tags().at(-1)]).toEqual([3, "[auto:pr:1:closed]"]);
 });
 
-test("a pull request that was opened by hand is reviewed, but nothing is written to GitHub", async () => {
+slowTest("a pull request that was opened by hand is reviewed, but nothing is written to GitHub", async () => {
   const { shop, github, watch } = await watchedShop({ check: "sh check.sh", reviewers: ["critic"] });
   const run = await shop.run();
   const worktree = shop.checkout(run.worktree);
@@ -196,7 +197,7 @@ test("a pull request that was opened by hand is reviewed, but nothing is written
   expect(github.requests.filter(({ method }) => method !== "GET")).toEqual([]);
 });
 
-test("--skip-native-review-fanout holds for a pull request that was opened by hand", async () => {
+slowTest("--skip-native-review-fanout holds for a pull request that was opened by hand", async () => {
   const { shop, github, watch } = await watchedShop({ check: "sh check.sh", reviewers: ["critic"] });
   const run = await shop.json([
     "agent",

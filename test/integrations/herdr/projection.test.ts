@@ -4,6 +4,7 @@ import { projectSeat } from "../../../src/features/live-seats/projection/seat.ts
 import { Store } from "../../../src/store/store.ts";
 import { staffedShop } from "../../desk/staffed-shop.ts";
 import { inProcess } from "../../support/in-process.ts";
+import { slowTest } from "../../support/size.ts";
 import { herdrStandIn } from "./stand-in.ts";
 
 const APPLY = "multiplexer apply herdr --session forge";
@@ -31,7 +32,7 @@ function shopInHerdr() {
   };
 }
 
-test("two applies at once project the Desk once, in the named session, without focus", async () => {
+slowTest("two applies at once project the Desk once, in the named session, without focus", async () => {
   const { shop, herdr, output, labels, project } = shopInHerdr();
   shop.coordinator("web");
   shop.driver("cart", { status: "in_progress" });
@@ -107,7 +108,7 @@ test("a bound agent keeps a driver active, and a stale workspace closes only whe
   expect(labels()).toEqual(["shop"]);
 });
 
-test("retiring closes that driver's workspace alone, and never fails on the host", async () => {
+slowTest("retiring closes that driver's workspace alone, and never fails on the host", async () => {
   const { shop, herdr, call, labels, project, settings, bind } = shopInHerdr();
   const panes = {};
   for (const name of ["off", "cart", "pay", "busy", "dead"]) {

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { readReviews } from "../../../src/desk/tasks/reviews.ts";
 import { Store } from "../../../src/store/store.ts";
 import { CHECK, scriptedShop } from "../../features/run/scripted-shop.ts";
+import { slowTest } from "../../support/size.ts";
 import { piShop } from "../pi/shop.ts";
 import { standInJev } from "./stand-in.ts";
 
@@ -16,7 +17,7 @@ function reviewOf(shop, { task }) {
   return readReviews(new Store(shop.desk), "shop", task).at(-1);
 }
 
-test("a run takes the driver that Jev is sure of, and else the strongest", async () => {
+slowTest("a run takes the driver that Jev is sure of, and else the strongest", async () => {
   const { shop, jev } = await shopWithJev();
 
   const chosen = await shop.run("--reviewer", "middle");

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { slowTest } from "../../support/size.ts";
 import { privateTmux } from "../../support/tmux.ts";
 import { APPROVAL, COORDINATOR, exampleApp, TASK } from "./example-app.ts";
 
@@ -48,7 +49,7 @@ test("under the workflow profile a task is done only with an APPROVE of its pres
   await ok(done);
 });
 
-test("scout, focus-check and the mirror answer to their documented lines", async () => {
+slowTest("scout, focus-check and the mirror answer to their documented lines", async () => {
   const { ok, submit, jev, linear, repo } = await exampleApp();
   await submit();
   jev.answer({ candidate_0: "relevant", candidate_1: "not_relevant", scope: "SPECULATIVE" });

@@ -17,6 +17,7 @@ import {
   START_MESSAGE,
 } from "../../../src/integrations/pi/transcript.ts";
 import { CART, LEAD, office, TAX } from "../../desk/mail/office.ts";
+import { slowTest } from "../../support/size.ts";
 import { fakeSession } from "./fake-session.ts";
 import { requestReplacement } from "./replacement.ts";
 
@@ -53,7 +54,7 @@ function seats() {
   return { ...world, sit, pending, bind };
 }
 
-test("of 1,000 messages across restarts and a broken watcher, none is lost and order holds", async () => {
+slowTest("of 1,000 messages across restarts and a broken watcher, none is lost and order holds", async () => {
   const { sit, pending, store, thread } = seats();
   const content = { from: LEAD, to: [CART], kind: "message", body: "Hi" };
   const post = () => deliverMessage(store, { thread, label: "note", recipients: [CART], content });

@@ -17,6 +17,7 @@ import { tryLock } from "../../../src/store/lock.ts";
 import { realAgent } from "../../agents/real-agent.ts";
 import { MAIN } from "../../desk/staffed-shop.ts";
 import { filledIn } from "../../support/handover.ts";
+import { slowTest } from "../../support/size.ts";
 import { piShop } from "./shop.ts";
 
 const REQUEST = ".atdd-flow/handover-replacements/main%40shop.yaml";
@@ -157,68 +158,74 @@ test("a consumed request is archived and then swapped, and every failure keeps i
   expect(shop.receipt(MAIN).tasks).toEqual(["two"]);
 });
 
-test("a real Pi that was only attached leaves on request, and its successor gets the handover", async () => {
-  const shop = piShop();
-  const { herdr, waitFor, desk } = shop;
-  const model = await realAgent(shop, "pi", () => ({ say: "Noted." }));
-  shop.put("models.yaml", { models: [{ id: "pi", executable: "pi", args: ["--model", "scripted/model"] }] });
-  herdr.realPanes();
+slowTest(
+  "a real Pi that was only attached leaves on request, and its successor gets the handover",
+  async () => {
+    const shop = piShop();
+    const { herdr, waitFor, desk } = shop;
+    const model = await realAgent(shop, "pi", () => ({ say: "Noted." }));
+    shop.put("models.yaml", {
+      models: [{ id: "pi", executable: "pi", args: ["--model", "scripted/model"] }],
+    });
+    herdr.realPanes();
 
-  const pane = herdr.addPane({
-    cwd: shop.repo.path,
-    env: { ATDD_WORKFLOW_ROOT: desk, ATDD_WORKFLOW_SEAT: MAIN },
-  });
-  const seen = () => herdr.run(["pane", "get", pane]).pane;
-  await shop.ok(`bind ${MAIN} --application herdr --session forge --address ${pane} --wake native`);
-  const args = [
-    "--model",
-    "scripted/model",
-    "--extension",
-    join(dirname(shop.program()), "pi-extension.mjs"),
-  ];
-  const start = [
-    "herdr",
-    "--session",
-    "forge",
-    "agent",
-    "start",
-    "first",
-    "--kind",
-    "pi",
-    "--pane",
-    pane,
-    "--",
-    ...args,
-  ];
-  expect((await shop.spawn(start).finished).status).toBe(0);
-  await waitFor(() => seen().agent_status === "done", "the first turn to end");
-  herdr.run(["agent", "prompt", pane, "Anything else?"]);
-  await waitFor(
-    () => JSON.stringify(model.exchanges).includes("Anything else?") && seen().agent_status === "done",
-    "the second turn to end",
-  );
+    const pane = herdr.addPane({
+      cwd: shop.repo.path,
+      env: { ATDD_WORKFLOW_ROOT: desk, ATDD_WORKFLOW_SEAT: MAIN },
+    });
+    const seen = () => herdr.run(["pane", "get", pane]).pane;
+    await shop.ok(`bind ${MAIN} --application herdr --session forge --address ${pane} --wake native`);
+    const args = [
+      "--model",
+      "scripted/model",
+      "--extension",
+      join(dirname(shop.program()), "pi-extension.mjs"),
+    ];
+    const start = [
+      "herdr",
+      "--session",
+      "forge",
+      "agent",
+      "start",
+      "first",
+      "--kind",
+      "pi",
+      "--pane",
+      pane,
+      "--",
+      ...args,
+    ];
+    expect((await shop.spawn(start).finished).status).toBe(0);
+    await waitFor(() => seen().agent_status === "done", "the first turn to end");
+    herdr.run(["agent", "prompt", pane, "Anything else?"]);
+    await waitFor(
+      () => JSON.stringify(model.exchanges).includes("Anything else?") && seen().agent_status === "done",
+      "the second turn to end",
+    );
 
-  const path = seen().agent_session.value;
-  const source = {
-    pi_session: /_([^_]+)\.jsonl$/.exec(path)[1],
-    pi_session_path: path,
-    herdr_session: "forge",
-    pane,
-  };
-  const handover = handOver(shop);
-  shop.task("one", { status: "todo", assignee: MAIN });
-  await shop.ok(shop.authorize("A-1", source));
-  await shop.ok(shop.replace(source, { handover, authorization: "A-1", "takeover-task": "one" }));
-  await waitFor(() => !seen().agent, "the source to leave");
+    const path = seen().agent_session.value;
+    const source = {
+      pi_session: /_([^_]+)\.jsonl$/.exec(path)[1],
+      pi_session_path: path,
+      herdr_session: "forge",
+      pane,
+    };
+    const handover = handOver(shop);
+    shop.task("one", { status: "todo", assignee: MAIN });
+    await shop.ok(shop.authorize("A-1", source));
+    await shop.ok(shop.replace(source, { handover, authorization: "A-1", "takeover-task": "one" }));
+    await waitFor(() => !seen().agent, "the source to leave");
 
-  const { status, stderr } = await shop.cli(shop.adopt("A-1", source));
-  expect(status, stderr).toBe(0);
-  const briefed = await waitFor(
-    () => model.exchanges.find((each) => JSON.stringify(each).includes(handover)),
-    "the briefing",
-  );
-  expect(JSON.stringify(briefed)).not.toContain("Anything else?");
-}, 120_000);
+    const { status, stderr } = await shop.cli(shop.adopt("A-1", source));
+    expect(status, stderr).toBe(0);
+    const briefed = await waitFor(
+      () => model.exchanges.find((each) => JSON.stringify(each).includes(handover)),
+      "the briefing",
+    );
+    expect(JSON.stringify(briefed)).not.toContain("Anything else?");
+  },
+  120_000,
+);
 
 const PLACE = { herdr_session: "forge", pane: "w1:p1" };
 const SOURCE = { pi_session: "s2", pi_session_path: "/t/1_s2.jsonl", ...PLACE };

@@ -13,6 +13,7 @@ import {
 } from "../../../src/integrations/pi/transcript.ts";
 import { realAgent } from "../../agents/real-agent.ts";
 import { shop } from "../../desk/seats-world.ts";
+import { slowTest } from "../../support/size.ts";
 import { herdrStandIn } from "../herdr/stand-in.ts";
 
 const piOn = (id, model) => ({ id, executable: "pi", args: ["--provider", "scripted", "--model", model] });
@@ -158,7 +159,7 @@ test("a wrong actor, seat or profile is refused before Herdr is asked", async ()
   expect(world.herdr.calls()).toEqual([]);
 });
 
-test("the real Pi is woken, keeps its model when the target is unavailable, and is swapped", async () => {
+slowTest("the real Pi is woken, keeps its model when the target is unavailable, and is swapped", async () => {
   const world = shop();
   const model = await realAgent(world, "pi", () => ({ say: "Ready." }));
   const registry = JSON.parse(world.read("home/.pi/agent/models.json"));
