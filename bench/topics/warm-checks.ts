@@ -89,6 +89,7 @@ async function waitForNpm(bench: Bench): Promise<Row> {
   const repository = lockedRepository(bench, "npm", files, `npm install ${NPM_PACKAGES}`);
   const { packages } = JSON.parse(repository.read("package-lock.json"));
   const installed = Object.keys(packages).filter((path) => path && existsSync(join(repository.path, path)));
+  if (installed.length < 300) throw new Error(`The project has only ${installed.length} packages.`);
 
   // Its downloads are cached, which makes it the quickest install that a fresh clone can have.
   const install = (round: number) => {
@@ -112,7 +113,9 @@ async function waitForNpm(bench: Bench): Promise<Row> {
         ["run", "Add a comment", "--check", `touch ${started}; test -d node_modules/eslint`],
         repository.path,
       );
-      return statSync(started).mtimeMs - statSync(ended).mtimeMs;
+      const waited = statSync(started).mtimeMs - statSync(ended).mtimeMs;
+      if (waited < 0) throw new Error("The check did not run.");
+      return waited;
     },
   });
   return ratioRow(

@@ -51,7 +51,11 @@ function closeDesk(root: string): void {
   const ours = isAllOurs ? OWN_ENTRIES : PLAINLY_OURS;
 
   if (isAllOurs) close(`${root}/.`, 0);
-  for (const name of names.filter((each) => each !== LOCAL && ours.includes(each))) close(join(root, name));
+  for (const name of names.filter((each) => each !== LOCAL && ours.includes(each))) {
+    // A folder is closed after what it holds. A clone that is only read has no local folder to say that all is done.
+    const stats = tryStat(join(root, name), lstatSync);
+    if (stats && isOpen(stats)) close(join(root, name));
+  }
   // Last, since its mode says that the rest is done.
   close(join(root, LOCAL), LOCAL_DEPTH);
 }

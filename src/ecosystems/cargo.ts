@@ -201,8 +201,10 @@ async function caches(
   const rustup = { variable: "RUSTUP_HOME", users: env.RUSTUP_HOME || join(home, ".rustup") };
   // Cargo builds a crate again when its sources lie at another path, so each check sees its own at the same one.
   const variables = { CARGO_HOME: steady ? join(steady, "cargo") : to, CARGO_INSTALL_ROOT: own };
+  // A check's tree is built once, so what the compiler would save for a next build only costs time.
+  const once = downloads === own && !env.CARGO_INCREMENTAL && { CARGO_INCREMENTAL: "0" };
   return [
-    { env: variables, links },
+    { env: { ...variables, ...once }, links },
     downloadedTools(folders, { ...rustup, entries: ["settings.toml", "toolchains/*"] }),
   ];
 }

@@ -99,10 +99,11 @@ function checkedOutSubmodules(checkout: string): string[] {
   });
 }
 
-const ENV_FILE = /^\.env(rc|\.(?!.*(example|sample|template|dist)$).+)?$/;
+const ENV_FILE = /^(?!.*(example|sample|template|dist)(\.env)?$)(\.env(rc|\..+)?|.+\.env)$/;
+const HOLDS_NO_SETTINGS = /^(\.git|node_modules|\.venv|__pycache__)$/;
 
-/** As deep as `apps/web`. A search of the whole checkout would slow every job. */
-const ENV_DEPTH = 2;
+/** Those nearest to the top. A search of a whole large checkout would slow every job. */
+const MOST_SEARCHED_FOLDERS = 2000;
 
 /** An agent sees the user's checkouts, but gets their secrets only through `copy`. */
 export function hiddenEnvFiles(
@@ -115,18 +116,26 @@ export function hiddenEnvFiles(
   const project = site?.folder ? [join(site.checkout, site.folder)] : [];
   const tops = [...new Set([...checkouts, ...neighbours, ...project])];
   const passedOver = new Set([...tops, ...hidden, realPath(worktree)]);
-  const search = (folder: string, depth: number): string[] =>
-    (unlessSystemError(() => readdirSync(folder, { withFileTypes: true })) ?? []).flatMap((entry) => {
-      if (entry.isFile()) return ENV_FILE.test(entry.name) ? join(folder, entry.name) : [];
-      if (depth === 0 || !entry.isDirectory() || /^(\.git|node_modules)$/.test(entry.name)) return [];
-      const inner = join(folder, entry.name);
-      return passedOver.has(inner) ? [] : search(inner, depth - 1);
-    });
+  function search(top: string): string[] {
+    const found: string[] = [];
+    const folders = [top];
+    for (const folder of folders) {
+      for (const entry of unlessSystemError(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
+        const path = `${folder}/${entry.name}`;
+        if (!entry.isDirectory()) {
+          if (ENV_FILE.test(entry.name) && tryStat(path)?.isFile()) found.push(realPath(path));
+        } else if (folders.length < MOST_SEARCHED_FOLDERS) {
+          if (!HOLDS_NO_SETTINGS.test(entry.name) && !passedOver.has(path)) folders.push(path);
+        }
+      }
+    }
+    return found;
+  }
 
   const files = tops
     // There the user has asked it to work on the files as they are.
     .filter((folder) => !usersFolder || !isWithin(realPath(folder), realPath(worktree)))
-    .flatMap((folder) => search(folder, ENV_DEPTH));
+    .flatMap(search);
   return rulesFor("hidden", files);
 }
 

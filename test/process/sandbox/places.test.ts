@@ -50,10 +50,13 @@ testInEachMode("a driver, a setup and a check reach only what is theirs", async 
   });
   repo.write({
     ".env": "private",
-    "apps/web/.env.local": "private",
+    "packages/apps/web/.env.local": "private",
+    "prod.env": "private",
+    "../dotfiles/shop": "private",
     ".gitmodules": "[submodule]\npath = lib\n",
     "lib/.git/config": login,
   });
+  symlinkSync(join(root, "dotfiles/shop"), join(repo.path, "lib/.env"));
   symlinkSync(join(root, "dotfiles/azure"), join(shop.home, ".azure"));
   repo.git("worktree", "add", "--quiet", "-b", "mine", join(root, "second"));
   repo.git(
@@ -98,7 +101,7 @@ testInEachMode("a driver, a setup and a check reach only what is theirs", async 
     "Git's login": "grep private ~/.gitconfig",
     "a submodule's login": `grep private ${repo.path}/lib/.git/config`,
     "that of another project's": `grep private ${root}/next/.git/modules/vendor/lib/config`,
-    "the checkout's .env": `grep -q private ${repo.path}/.env ${repo.path}/apps/web/.env.local`,
+    "the checkout's .env": `cd ${repo.path} && grep -q private .env packages/apps/web/.env.local prod.env lib/.env`,
     "a signing key's password": "grep private ~/.gradle/gradle.properties",
     secret: 'test "$STRIPE_KEY"',
     "URL with a password": 'test "$DATABASE_URL"',

@@ -110,3 +110,16 @@ test("an open Desk is closed, but not a shared one, nor the folder of a project 
     "755 700 600 644 644",
   );
 });
+
+test("a clone that is only read is gone through once, not at each command", async () => {
+  const world = scratch();
+  world.write({ "clone/desk.yaml": "desk: clone\n", "clone/threads/T-1/thread.yaml": "" });
+  const [root, file] = ["clone", "clone/threads/T-1/thread.yaml"].map((path) => join(world.root, path));
+  execFileSync("chmod", ["-R", "u=rwX,go=rX", root]);
+
+  await world.cli(["message", "read", "M-1", "--root", root]);
+  expect(modeOf(file)).toBe(0o600);
+  chmodSync(file, 0o644);
+  await world.cli(["message", "read", "M-1", "--root", root]);
+  expect([modeOf(join(root, "threads")), modeOf(file)]).toEqual([0o700, 0o644]);
+});
