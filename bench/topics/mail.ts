@@ -5,7 +5,8 @@ import { delayRow, FROM, fillDesk, idleRow, post, TO } from "../waiting-seat.ts"
 
 const ROUNDS = 20;
 const DELIVERIES = 40;
-const IDLE_MS = 10_000;
+/** Long enough that the one collection which V8 makes 8 s after a start is not most of it. */
+const IDLE_MS = 30_000;
 const MOST = { "message read": 2.5, inbox: 2.5, post: 3.5 };
 
 export default async function mail(bench: Bench): Promise<Row[]> {
