@@ -1,7 +1,7 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Lock } from "../store/lock.ts";
+import { makeScratchFolder } from "../store/scratch.ts";
 import { commitTree, readAuthorship } from "./authorship.ts";
 import { git, gitFailure, gitLine, gitList, tryGit } from "./git.ts";
 import { forgetMerge, isMergeNoted, noteMerge, undoHalfMerge } from "./half-merge.ts";
@@ -126,7 +126,7 @@ async function unmergedFiles(worktree: string): Promise<string[]> {
 export async function mergeText(
   versions: Record<"ours" | "base" | "theirs", string>,
 ): Promise<{ text: string; clashed: boolean }> {
-  const folder = mkdtempSync(join(tmpdir(), "deskmoot-merge-"));
+  const folder = makeScratchFolder();
   try {
     for (const [name, text] of Object.entries(versions)) writeFileSync(join(folder, name), text);
 

@@ -1,15 +1,14 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, existsSync, fstatSync, openSync, readSync, unlinkSync } from "node:fs";
-import { constants, tmpdir } from "node:os";
-import { join } from "node:path";
+import { constants } from "node:os";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { collectGarbageAfter } from "../base/garbage.ts";
-import { randomHex } from "../base/names.ts";
 import { Refusal, systemCode, unlessSystemError } from "../base/refusal.ts";
 import type { Lock } from "../store/lock.ts";
+import { scratchPath } from "../store/scratch.ts";
 
 export interface GitResult {
   status: number;
@@ -69,7 +68,7 @@ async function runHolding(launch: GitLaunch, lock: Lock): Promise<GitResult> {
   const plain = { argv: ["git", ...launch.argv], env: Object.fromEntries(variables) };
   const { argv, env } = (await launch.confine?.(plain)) ?? plain;
 
-  const file = join(tmpdir(), `deskmoot-git-${randomHex(32)}`);
+  const file = scratchPath();
   const output = openSync(file, "ax+", 0o600);
   unlinkSync(file);
 

@@ -1,8 +1,8 @@
-import { lstatSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { lstatSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { prefixesOf } from "../base/paths.ts";
 import { unlessSystemError } from "../base/refusal.ts";
+import { makeScratchFolder } from "../store/scratch.ts";
 import { git, gitLine, nulEnded } from "./git.ts";
 
 /**
@@ -17,7 +17,7 @@ export async function snapshotTree(worktree: string, paths: string[]): Promise<s
   const files = paths.filter((path) => !path.endsWith("/") && !statsOf(path)?.isDirectory());
   const gone = new Set(files.filter(isGone));
 
-  const folder = mkdtempSync(join(tmpdir(), "deskmoot-index-"));
+  const folder = makeScratchFolder();
   const options = {
     indexFile: join(folder, "index"),
     config: ["core.splitIndex=false", "core.safecrlf=false"],

@@ -1,6 +1,6 @@
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { makeScratchFolder } from "../store/scratch.ts";
 import { commitTree, readAuthorship } from "./authorship.ts";
 import type { GitOptions } from "./git.ts";
 import { git, gitLine, gitList, listOfCommits } from "./git.ts";
@@ -112,7 +112,7 @@ function freshFolder(parent: string): string {
  * the checkout and its index stay untouched. `leaveOut` are paths from the top of the checkout.
  */
 export async function snapshotCheckout(checkout: string, head: string, leaveOut: string[]): Promise<string> {
-  const folder = mkdtempSync(join(tmpdir(), "deskmoot-snapshot-"));
+  const folder = makeScratchFolder();
   const options = {
     indexFile: join(folder, "index"),
     config: ["core.splitIndex=false", "core.safecrlf=false"],

@@ -1,9 +1,8 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { rmSync } from "node:fs";
 import { gitLine } from "../../git/git.ts";
 import type { TreeChange, TreeEntry } from "../../git/trees.ts";
 import { editTree, PLAIN_MODE, stageChanges, writeBlob } from "../../git/trees.ts";
+import { makeScratchFolder } from "../../store/scratch.ts";
 import type { Difference, SuiteSetting } from "./roles.ts";
 import { readDifferences } from "./roles.ts";
 
@@ -32,7 +31,7 @@ export async function composeCommit(
   }
   if (changes.length === 0) return commits.code;
 
-  const scratch = mkdtempSync(join(tmpdir(), "deskmoot-suite-"));
+  const scratch = makeScratchFolder();
   try {
     const tree = await editTree(repo, { commit: commits.code, scratch }, (index) =>
       stageChanges(repo, changes, index),

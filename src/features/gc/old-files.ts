@@ -8,8 +8,10 @@ import type { Attachment } from "../../engine/records/agent-job.ts";
 import { isOver, listJobs, readJobs, runIdOf } from "../../engine/records/job.ts";
 import { listRuns } from "../../engine/records/run.ts";
 import { cachesFolder } from "../../process/sandbox/caches.ts";
+import { isAlive } from "../../process/table.ts";
 import { namesIn, removeLargeTree, removeTree, tryStat } from "../../store/files.ts";
 import { isLocked, removeLock } from "../../store/lock.ts";
+import { listScratch } from "../../store/scratch.ts";
 import type { Store } from "../../store/store.ts";
 import { bytesAt, filesAt, type GcRecords, isOpen, type Leftover } from "./leftovers.ts";
 
@@ -39,6 +41,16 @@ export function oldLocks(desk: Store, { runs }: GcRecords, cutoff: number): Left
       unlessSystemError(() => rmdirSync(folder));
   }
   return [{ kind: "locks", name: `${files.length} unused lock files`, remove }];
+}
+
+/** What killed commands left in the system's temporary folder. */
+export function oldScratch(): Leftover[] {
+  const abandoned = listScratch().filter(({ pid }) => !isAlive(pid));
+  return abandoned.map(({ path }) => ({
+    kind: "folder",
+    name: path,
+    remove: () => removeTree(path).then(() => undefined),
+  }));
 }
 
 /** The package caches of repositories in which no job has started since `cutoff`. */

@@ -9,7 +9,7 @@ import { type Holding, keptFiles, projectHoldings } from "./holdings.ts";
 import { landedWork } from "./landed.ts";
 import { bytesAt, type GcRecords, type Leftover, readRecords } from "./leftovers.ts";
 import { oldLogs } from "./logs.ts";
-import { attachedFiles, LOCK_AGE_MS, oldCaches, oldItemFolders, oldLocks } from "./old-files.ts";
+import { attachedFiles, LOCK_AGE_MS, oldCaches, oldItemFolders, oldLocks, oldScratch } from "./old-files.ts";
 import { idleThrowaways, lingeringCopies, orphanedWorktrees, type ProjectScan } from "./worktrees.ts";
 
 type SweepContext = Pick<ProjectScan, "desk" | "env" | "signal" | "warn" | "registry">;
@@ -82,6 +82,7 @@ function oldFiles({ desk, env }: SweepContext, records: GcRecords, logAgeMs: num
   return [
     ...oldLogs(desk, records, cutoff),
     ...oldCaches(desk, env, cutoff),
+    ...oldScratch(),
     ...attachedFiles(desk, records, cutoff),
     ...oldItemFolders(desk, env, records, cutoff),
     ...oldLocks(desk, records, Date.now() - Math.min(logAgeMs, LOCK_AGE_MS)),

@@ -1,9 +1,9 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, mkdirSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { Refusal } from "../../base/refusal.ts";
 import { tryRead } from "../../store/files.ts";
+import { makeScratchFolder } from "../../store/scratch.ts";
 import { confineWith } from "./command.ts";
 import { rulesFor } from "./rules.ts";
 
@@ -36,7 +36,7 @@ export function noSandbox({ message, remedy }: SandboxFault): Refusal {
 }
 
 async function probe(env: NodeJS.ProcessEnv): Promise<ProbeFailure | undefined> {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), "deskmoot-probe-")));
+  const folder = realpathSync(makeScratchFolder());
   try {
     const granted = join(folder, "granted");
     mkdirSync(granted);
