@@ -161,11 +161,40 @@ export function explainingWriteErrors<R>(path: string, write: () => R): R {
   try {
     return write();
   } catch (cause) {
-    const obstacle = OBSTACLES[systemCode(cause) ?? ""];
-    if (!obstacle) throw cause;
-    throw new Refusal(obstacle.code, `Cannot write ${path}: ${obstacle.reason}.`, {
-      hint: obstacle.hint,
-      cause,
-    });
+    throw explained(path, systemCode(cause), cause);
   }
+}
+
+/** How the system's tools word each error, in the C locale. */
+const COMPLAINTS = {
+  EROFS: "Read-only file system",
+  ENOSPC: "No space left",
+  EDQUOT: "quota exceeded",
+  EACCES: "Permission denied",
+};
+
+/** Has a system tool write `path`, where Node.js cannot. It fails as a write of our own would. */
+export function writeWithTool(
+  path: string,
+  [tool = "", ...args]: string[],
+  env: NodeJS.ProcessEnv,
+): Promise<void> {
+  const { execFile } = process.getBuiltinModule("node:child_process");
+  return new Promise((resolve, reject) => {
+    execFile(tool, args, { env: { PATH: `/usr/bin:/bin:${env.PATH}` } }, (error, _stdout, stderr) => {
+      if (!error) return resolve();
+      reject(
+        explained(path, Object.entries(COMPLAINTS).find(([, words]) => stderr.includes(words))?.[0], error),
+      );
+    });
+  });
+}
+
+function explained(path: string, code: string | undefined, cause: unknown): unknown {
+  const obstacle = OBSTACLES[code ?? ""];
+  if (!obstacle) return cause;
+  return new Refusal(obstacle.code, `Cannot write ${path}: ${obstacle.reason}.`, {
+    hint: obstacle.hint,
+    cause,
+  });
 }

@@ -1,7 +1,5 @@
-import { execFile } from "node:child_process";
 import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { promisify } from "node:util";
 import { digest } from "../../base/names.ts";
 import { realPath, staysInside } from "../../base/paths.ts";
 import { shellWord } from "../../base/shell-word.ts";
@@ -21,6 +19,7 @@ import {
 import { readGrants } from "../../process/sandbox/grants.ts";
 import { namesIn, removeLargeTree, tryStat } from "../../store/files.ts";
 import { type Lock, tryLock, withLock } from "../../store/lock.ts";
+import { writeWithTool } from "../../store/write.ts";
 import { runSteps } from "../programs/shell.ts";
 import { requireSite } from "../records/run.ts";
 import type { Work } from "../work.ts";
@@ -60,7 +59,7 @@ export async function bringPrebuilt(work: Work, worktree: string, check: string)
   for (const output of copied) {
     // Node.js cannot keep times to the nanosecond, by which Cargo tells what is fresh.
     const args = ["-a", "--reflink=auto", "--", source(output), join(worktree, output)];
-    await promisify(execFile)("cp", args, { env: { PATH: `/usr/bin:/bin:${env.PATH}` } });
+    await writeWithTool(join(worktree, output), ["cp", ...args], env);
   }
   const note: PrebuiltNote = { built, copied, seeded: prebuild.seeded };
   writeFileSync(join(gitDir, PREBUILT_NOTE), JSON.stringify(note));

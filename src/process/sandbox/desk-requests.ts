@@ -1,9 +1,8 @@
-import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
-import { promisify } from "node:util";
 import { realPath } from "../../base/paths.ts";
+import { writeWithTool } from "../../store/write.ts";
 import { REQUEST_VARIABLE, REQUESTS_FIFO, REQUESTS_VARIABLE, type Requester } from "./desk-requests-wire.ts";
 import { rulesFor, type SandboxAccess, type SandboxRequest } from "./rules.ts";
 
@@ -46,7 +45,7 @@ export async function deskAccess({
   const fifo = join(requests, REQUESTS_FIFO);
   rmSync(requests, { recursive: true, force: true });
   mkdirSync(requests, { recursive: true, mode: 0o700 });
-  await promisify(execFile)("mkfifo", [fifo], { env: { PATH: `/usr/bin:/bin:${env.PATH}` } });
+  await writeWithTool(fifo, ["mkfifo", fifo], env);
 
   const program = join(import.meta.dirname, "deskmoot.js");
   const requester: Requester = { desk: desk.root, job: basename(dirname(folder)), folder, worktree, env };
