@@ -325,10 +325,35 @@ slowTest("a timeout, a cancel and a bound on cost hold on a fleet", async () => 
   await world.cli(["job", "cancel", named("wait").id]);
   expect((await endless.finished).status).toBe(1);
   expect(named("wait").state).toBe("cancelled");
-  await world.waitFor(() => worker.stderr.includes("dropped"));
+  await world.waitFor(() => worker.stderr.includes("so far is kept"));
+  expect(worker.stderr).toContain("dropped");
   const kept = /so far is kept in .* as (\S+)\./.exec(worker.stderr)?.[1];
   expect(far.clone.git("show", `${kept}:begun.txt`), worker.stderr).toBe("half");
   await leavesNothing(worker);
+});
+
+test("the work of a killed worker's agent is kept by the next worker on that machine", async () => {
+  const { world, far, queue, leavesNothing } = fleet((root) => ({
+    coder: `if [ -f ${root}/began ]; then echo whole > note.txt; exit; fi
+      echo half > note.txt; touch ${root}/began; sleep 600`,
+  }));
+  const stages = [{ name: "write", agent: "coder", type: "code", title: "Write a note" }];
+  world.write({ "notes.yaml": dump({ name: "notes", stages }) });
+  const killed = await far.work(postgres.url, "--lease", "3s");
+  const run = world.start(["workflow", "run", join(world.root, "notes.yaml"), ...queue]);
+  await world.waitFor(() => world.exists("began"));
+  killed.child.kill("SIGKILL");
+  await killed.finished;
+
+  const next = await far.work(postgres.url);
+  expect((await run.finished).status, run.stderr).toBe(0);
+  await leavesNothing(next);
+  const kept = /so far is kept in .* as (\S+)\./.exec(next.stderr)?.[1];
+  expect(far.clone.git("show", `${kept}:note.txt`), next.stderr).toBe("half");
+  expect(
+    far.clone.git("for-each-ref", "--format=%(refname)", "refs/deskmoot", "refs/heads/deskmoot-fleet"),
+  ).toBe(kept);
+  expect(readdirSync(far.deliveries)).toEqual([]);
 });
 
 test("the experiments run on a worker too", async () => {

@@ -10,8 +10,9 @@ import { fetchRefs, pushRefs } from "../../../git/remote.ts";
 import { type Payload, type Receipt, returnedRef, sentRef } from "../payload.ts";
 import { type QueueClaim, retryInOutage } from "../queue/queue.ts";
 import { admitPayload, type Offer } from "./offer.ts";
-import { failedReport, keepUnsent, runPayload } from "./run-payload.ts";
+import { failedReport, runPayload } from "./run-payload.ts";
 import { Scratch } from "./scratch.ts";
+import { keepUnfinished } from "./unfinished.ts";
 
 /** Short, since `git gc` may take a commit that no ref holds. */
 const TRUSTED_MS = 10_000;
@@ -52,6 +53,18 @@ export interface WorkerContext {
   recall: AbortSignal;
 }
 
+function settingOf({ context, name, offer, env, reporter, warn }: WorkerContext) {
+  // So that the sandbox guards the owner's Desk as it does the scratch one.
+  const around = { context, env: { ...env, ATDD_WORKFLOW_ROOT: offer.desk.root }, reporter };
+  return { around, keeper: { name, desk: offer.desk, warn } };
+}
+
+/** Clears a delivery whose receipt nobody has taken, and keeps its work. */
+export function clearUnfinished(workerContext: WorkerContext, scratch: Scratch): Promise<void> {
+  const { around, keeper } = settingOf(workerContext);
+  return scratch.clear(() => keepUnfinished(around, scratch, keeper));
+}
+
 /** One claimed job, from its payload to its receipt. */
 export class WorkerDelivery {
   /** The job's id in the runner's Desk, once the payload is read. */
@@ -82,12 +95,13 @@ export class WorkerDelivery {
     }
   }
 
-  async clear(): Promise<void> {
-    await this.scratch?.clear();
+  async clear(end: DeliveryEnd): Promise<void> {
+    if (end === "done" || end === "failed") await this.scratch?.clear();
+    else if (this.scratch) await clearUnfinished(this.workerContext, this.scratch);
   }
 
   private async work(): Promise<Receipt> {
-    const { context, name: worker, offer, env, reporter } = this.workerContext;
+    const { context, name: worker, offer, env } = this.workerContext;
     const heading = { schema: "deskmoot/receipt/v1", worker } as const;
 
     let payload: Payload;
@@ -100,28 +114,26 @@ export class WorkerDelivery {
     }
     this.label = payload.job.id;
 
-    const clone = payload.job.place && offer.projects.get(payload.project ?? "");
-    const writes = payload.job.place?.kind === "branch";
+    const { id, place } = payload.job;
+    const clone = place && offer.projects.get(payload.project ?? "");
+    const writer =
+      place?.kind === "branch" ? { job: id, head: payload.code?.head ?? place.start } : undefined;
     const scratch = Scratch.open(env);
     this.scratch = scratch;
-    scratch.prepare(offer.desk, clone && { repository: clone.project.repository, writes });
+    scratch.prepare(offer.desk, clone && { repository: clone.project.repository, writer });
     if (clone) await this.fetch(clone, payload);
 
-    // So that the sandbox guards the owner's Desk as it does the scratch one.
-    const jobContext = {
-      context,
-      env: { ...env, ATDD_WORKFLOW_ROOT: offer.desk.root },
-      reporter,
-      signal: this.signal,
-    };
-    const keeper = { name: worker, desk: offer.desk, warn: this.workerContext.warn };
-    const { report, tip } = await runPayload(jobContext, scratch, payload, clone, keeper);
+    const { around, keeper } = settingOf(this.workerContext);
+    const { report, tip } = await runPayload(
+      { ...around, signal: this.signal },
+      scratch,
+      payload,
+      clone,
+      keeper,
+    );
     if (!clone || tip === undefined) return { ...heading, ...report };
 
-    await this.push(clone, tip, returnedRef(payload.id, scratch.id)).catch(async (error: unknown) => {
-      await keepUnsent(clone.project.repository, tip, payload, keeper);
-      throw error;
-    });
+    await this.push(clone, tip, returnedRef(payload.id, scratch.id));
     return { ...heading, ...report, returned: { commit: tip, delivery: scratch.id } };
   }
 

@@ -8,7 +8,7 @@ import { Pool } from "../../../engine/runner/pool.ts";
 import { progressReporter } from "../../../engine/runner/progress.ts";
 import { openQueue } from "../queue/open.ts";
 import { type FleetQueue, isOutage, PRESENCE_MS, type QueueRoute } from "../queue/queue.ts";
-import { type DeliveryEnd, type WorkerContext, WorkerDelivery } from "./delivery.ts";
+import { clearUnfinished, type DeliveryEnd, type WorkerContext, WorkerDelivery } from "./delivery.ts";
 import { makeOffer, type OfferRequest, routesOf } from "./offer.ts";
 import { Scratch } from "./scratch.ts";
 
@@ -55,7 +55,8 @@ class QueueWorker {
   async run(): Promise<Record<DeliveryEnd, number>> {
     const upkeep = (): void => {
       this.announce();
-      for (const scratch of Scratch.abandoned(this.workerContext.env)) this.clear(scratch);
+      for (const scratch of Scratch.abandoned(this.workerContext.env))
+        this.trackClearing(clearUnfinished(this.workerContext, scratch));
     };
     upkeep();
     const timer = setInterval(upkeep, PRESENCE_MS);
@@ -91,7 +92,7 @@ class QueueWorker {
   private async runJob(delivery: WorkerDelivery): Promise<void> {
     const end = await delivery.run();
     this.tally[end] += 1;
-    this.clear(delivery);
+    this.trackClearing(delivery.clear(end));
     if (end === "returned") await this.pause(STAND_BACK_MS);
     this.busyAt = performance.now();
   }
@@ -108,9 +109,9 @@ class QueueWorker {
     return performance.now() - this.busyAt > IDLE_MS;
   }
 
-  private clear(leftovers: { clear(): Promise<void> }): void {
-    const cleared = leftovers
-      .clear()
+  /** The next job does not wait for it, but the worker's end does. */
+  private trackClearing(clearing: Promise<void>): void {
+    const cleared = clearing
       .catch((error: unknown) =>
         this.workerContext.warn(`A job's files are not cleared yet: ${messageOf(error)}`),
       )

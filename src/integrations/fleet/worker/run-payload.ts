@@ -1,5 +1,5 @@
-import { basename, join } from "node:path";
-import { messageOf, Refusal } from "../../../base/refusal.ts";
+import { basename } from "node:path";
+import { Refusal } from "../../../base/refusal.ts";
 import { createProject } from "../../../desk/projects/project.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
 import { wholeAnswer } from "../../../engine/records/answers.ts";
@@ -10,19 +10,14 @@ import { createRun, type Run, requireSite, type Site } from "../../../engine/rec
 import { execute } from "../../../engine/runner/execute.ts";
 import { processFolders } from "../../../engine/runs/control.ts";
 import { type JobContext, Work } from "../../../engine/work.ts";
-import { saveLeftOut } from "../../../engine/workspaces/left-out.ts";
 import { withLease } from "../../../engine/workspaces/occupancy.ts";
 import { hasWorktree, keepLoose, takeDown } from "../../../engine/workspaces/writer.ts";
 import { git } from "../../../git/git.ts";
-import { keepCommit } from "../../../git/kept-work.ts";
 import { branchTip } from "../../../git/repository.ts";
 import { outputTail } from "../../../process/state.ts";
 import { LARGE_INPUTS_HINT, LOG_BYTES, type Payload, type Receipt } from "../payload.ts";
 import { type Keeper, rescueLeftOut } from "./left-out.ts";
 import type { Scratch } from "./scratch.ts";
-
-/** How long a stopped job may wait for its own worktree. */
-const KEEPING_MS = 30_000;
 
 export type Report = Omit<Receipt, "schema" | "worker" | "returned">;
 
@@ -73,13 +68,8 @@ async function recordAndRun(
 
   const here = { ...jobContext, desk };
   const work = new Work(here, run, await execute(here, run, ready));
-  if (jobContext.signal.aborted) {
-    await scratch.endProcesses();
-    const stopped = new Work({ ...here, signal: AbortSignal.timeout(KEEPING_MS) }, run, work.job);
-    await keepUnfinished(stopped, payload, keeper).catch((error: unknown) =>
-      keeper.warn(`The unfinished work of ${id} could not be kept. ${messageOf(error)}`),
-    );
-  }
+  // Before the job goes back, since another worker may then begin it.
+  if (jobContext.signal.aborted) await scratch.endProcesses();
   jobContext.signal.throwIfAborted();
 
   const { tip, left_out } = await secureBranch(work);
@@ -108,7 +98,7 @@ async function placeHere({ job, code }: Payload, run: Run, scratch: Scratch): Pr
     `create refs/heads/${target} ${code?.target ?? place.start}\n`,
   ].join("");
   await git(requireSite(run).repository, ["update-ref", "--stdin"], { input });
-  return { ...place, branch, target, remote: undefined, worktree: join(scratch.worktrees, "work") };
+  return { ...place, branch, target, remote: undefined, worktree: scratch.worktree };
 }
 
 /** The worktree is about to go, so even what a failed writer left loose is kept, for the hooks to judge later. */
@@ -127,39 +117,6 @@ async function secureBranch(work: Work): Promise<{ tip?: string; left_out?: Left
     const left_out = await takeDown(work, place.worktree, lease);
     return { tip, left_out: left_out ?? result?.delivery?.left_out };
   });
-}
-
-/** Nobody takes a receipt for a job that was stopped, so what its writer had done stays on this machine. */
-async function keepUnfinished(work: Work, payload: Payload, keeper: Keeper): Promise<void> {
-  const { place } = work.job;
-  if (place?.kind !== "branch") return;
-  const { repository } = requireSite(work.run);
-
-  if (await hasWorktree(repository, place.worktree)) {
-    const saved = await withLease(work, place.worktree, async () => {
-      const refusal = await keepLoose(work, place);
-      if (refusal !== undefined)
-        keeper.warn(`The loose work of ${work.job.id} could not be committed: ${refusal}`);
-      return saveLeftOut(work.desk, place.worktree);
-    });
-    const { notices } = rescueLeftOut(work.desk, keeper, { notices: saved ? [saved.notice] : [] });
-    for (const notice of notices) keeper.warn(notice);
-  }
-  const tip = await branchTip(repository, place.branch);
-  if (tip) await keepUnsent(repository, tip, payload, keeper);
-}
-
-/** Gives a writer's commit that will not reach the runner a ref in the worker's clone. */
-export async function keepUnsent(
-  repository: string,
-  tip: string,
-  { job, code }: Payload,
-  keeper: Keeper,
-): Promise<void> {
-  if (job.place?.kind !== "branch" || tip === (code?.head ?? job.place.start)) return;
-  keeper.warn(
-    `The work of ${job.id} so far is kept in ${repository} as ${await keepCommit(repository, tip)}.`,
-  );
 }
 
 function reportOf(work: Work): Report {

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { randomHex } from "../../../base/names.ts";
 import { dataFolder } from "../../../desk/locate.ts";
@@ -7,7 +7,7 @@ import { OLD_SETTINGS_FILE, SETTINGS_FILE } from "../../../desk/settings.ts";
 import { processFolders } from "../../../engine/runs/control.ts";
 import { deleteBranch, removeWorktree } from "../../../git/worktrees.ts";
 import { endProcess } from "../../../process/follow.ts";
-import { namesIn, removeTree } from "../../../store/files.ts";
+import { namesIn, readIfThere, removeTree } from "../../../store/files.ts";
 import { type Lock, tryLock } from "../../../store/lock.ts";
 import { Store } from "../../../store/store.ts";
 import { markThrowaway, writeWhole } from "../../../store/write.ts";
@@ -17,7 +17,8 @@ const FROM_THE_OWNER = [SETTINGS_FILE, OLD_SETTINGS_FILE, PORTFOLIO_FILE];
 /** The clone that a delivery makes worktrees in, and branches too if it writes. */
 interface Traces {
   repository: string;
-  writes: boolean;
+  /** Its job, and the commit that the branch began at. */
+  writer?: { job: string; head: string };
 }
 
 /**
@@ -27,6 +28,8 @@ interface Traces {
 export class Scratch {
   readonly desk: Store;
   readonly worktrees: string;
+  /** That of a writer. */
+  readonly worktree: string;
   readonly branch: string;
   readonly target: string;
   private readonly folder: string;
@@ -42,6 +45,7 @@ export class Scratch {
     this.desk = new Store(join(this.folder, "desk"));
     this.unmark = markThrowaway(this.desk.root);
     this.worktrees = join(this.folder, "worktrees");
+    this.worktree = join(this.worktrees, "work");
     this.note = join(this.folder, "traces.json");
     this.branch = `deskmoot-fleet/${id}/work`;
     this.target = `deskmoot-fleet/${id}/target`;
@@ -73,6 +77,11 @@ export class Scratch {
     }
   }
 
+  traces(): Traces | undefined {
+    const note = readIfThere(this.note);
+    return note === undefined ? undefined : JSON.parse(note);
+  }
+
   async endProcesses(): Promise<void> {
     const folders = namesIn(this.desk.local("attempts")).flatMap((job) =>
       job.endsWith(".folder") ? [] : processFolders(this.desk, job),
@@ -80,10 +89,11 @@ export class Scratch {
     await Promise.all(folders.map(endProcess));
   }
 
-  /** Ends its processes and removes it. If that fails halfway, it counts as abandoned. */
-  async clear(): Promise<void> {
+  /** Ends its processes, lets `rescue` take what it wants, and removes it. If that fails, it counts as abandoned. */
+  async clear(rescue?: () => Promise<void>): Promise<void> {
     try {
       await this.endProcesses();
+      await rescue?.();
       await this.leaveRepository();
       await removeTree(this.folder);
       rmSync(`${this.folder}.lock`, { force: true });
@@ -94,12 +104,11 @@ export class Scratch {
   }
 
   private async leaveRepository(): Promise<void> {
-    if (!existsSync(this.note)) return;
-    const { repository, writes } = JSON.parse(readFileSync(this.note, "utf8")) as Traces;
-    if (!existsSync(repository)) return;
+    const { repository, writer } = this.traces() ?? {};
+    if (!repository || !existsSync(repository)) return;
 
     for (const name of namesIn(this.worktrees)) await removeWorktree(repository, join(this.worktrees, name));
-    for (const branch of writes ? [this.branch, this.target] : []) await deleteBranch(repository, branch);
+    for (const branch of writer ? [this.branch, this.target] : []) await deleteBranch(repository, branch);
   }
 }
 
