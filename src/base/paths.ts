@@ -1,9 +1,12 @@
 import { accessSync, constants, existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, resolve, sep } from "node:path";
+import { unlessSystemError } from "./refusal.ts";
 
-/** Resolves symbolic links as Git does, in a path whose end need not exist. */
+/** Resolves symbolic links as Git does, in a path whose end need not exist, or is being removed just now. */
 export function realPath(path: string): string {
-  return existsSync(path) ? realpathSync.native(path) : join(realPath(dirname(path)), basename(path));
+  // The look comes first only because an error costs more.
+  const real = existsSync(path) ? unlessSystemError(() => realpathSync.native(path)) : undefined;
+  return real ?? join(realPath(dirname(path)), basename(path));
 }
 
 /** Whether `path` is the folder or lies in it, going by their spelling alone. */
@@ -26,6 +29,15 @@ export function staysInside(worktree: string, folder: string): boolean {
 /** For `a/b/c`: `a`, `a/b` and `a/b/c`. */
 export function prefixesOf(path: string): string[] {
   return path.split("/").map((_, depth, names) => names.slice(0, depth + 1).join("/"));
+}
+
+/** Every folder that holds one of these relative paths, at any depth. The top is `.`. */
+export function foldersHolding(paths: Iterable<string>): Set<string> {
+  const folders = new Set<string>();
+  for (const path of paths) {
+    for (let folder = dirname(path); !folders.has(folder); folder = dirname(folder)) folders.add(folder);
+  }
+  return folders;
 }
 
 /** The full path of a program, named by a path or found on `PATH`. */

@@ -1,6 +1,6 @@
 import { join, posix } from "node:path";
 import pLimit from "p-limit";
-import { isWithin, realPath } from "../base/paths.ts";
+import { foldersHolding, isWithin, realPath } from "../base/paths.ts";
 import { type CommitFile, filesOfCommit, readFileAt } from "../git/repository.ts";
 import { namesIn, tryRead, tryStat } from "../store/files.ts";
 import type { ProjectFiles } from "./ecosystem.ts";
@@ -37,11 +37,7 @@ export function projectFiles(
   read: (path: string) => Promise<string | undefined>,
 ): ProjectFiles {
   const files = new Set(paths);
-  const folders = new Set<string>();
-  for (const path of paths) {
-    let folder = posix.dirname(path);
-    for (; !folders.has(folder); folder = posix.dirname(folder)) folders.add(folder);
-  }
+  const folders = foldersHolding(paths);
 
   const texts = new Map<string, Promise<string | undefined>>();
   return {

@@ -13,8 +13,9 @@ import {
 import { homedir, uptime } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { digest, randomHex } from "../base/names.ts";
+import { foldersHolding } from "../base/paths.ts";
 import { unlessSystemError } from "../base/refusal.ts";
-import { namesIn, removeLargeTree, tryRead, tryStat } from "../store/files.ts";
+import { namesIn, removeTree, tryRead, tryStat } from "../store/files.ts";
 import type { Lock } from "../store/lock.ts";
 import { git, gitList, isOn, readGitConfig } from "./git.ts";
 import { CHECKOUT_SETTINGS, describeFolder, orderTimes, type Seal, scrub } from "./pristine.ts";
@@ -81,10 +82,9 @@ export async function writeFiles(
 async function hasClashingNames(worktree: string, commit: string): Promise<boolean> {
   if (!isOn((await readGitConfig(worktree, "^core\\.ignorecase$")).at(-1)?.[1])) return false;
 
-  const paths = new Set((await filesOfCommit(worktree, commit)).map(({ path }) => path));
-  // The loop also meets what it adds, and so every folder.
-  for (const path of paths) paths.add(dirname(path));
-  return new Set(Array.from(paths, (path) => path.normalize().toLowerCase())).size < paths.size;
+  const files = (await filesOfCommit(worktree, commit)).map(({ path }) => path);
+  const paths = [...files, ...foldersHolding(files)];
+  return new Set(paths.map((path) => path.normalize().toLowerCase())).size < paths.length;
 }
 
 async function seal({ path, gitDir }: WorktreeRegistration, commit: string): Promise<void> {
@@ -199,7 +199,7 @@ async function filteredFiles(worktree: string): Promise<string[]> {
 export async function removeFiles(worktree: WorktreeRegistration, idle?: IdleCheckouts): Promise<void> {
   // Whatever a job has made of the folder, and whatever else goes wrong, it can still be deleted.
   if (idle) await keepIdle(worktree, idle).catch(() => {});
-  await removeLargeTree(worktree.path);
+  await removeTree(worktree.path);
 }
 
 async function keepIdle(
@@ -217,7 +217,7 @@ async function keepIdle(
   const filtered = new Set(origin.filtered);
   const files = (await filesOfCommit(gitDir, origin.commit)).filter((file) => !filtered.has(file.path));
   await scrub(path, files, origin);
-  await removeLargeTree(join(path, ".git"));
+  await removeTree(join(path, ".git"));
   cpSync(join(gitDir, SEALED), join(path, ".git"), { recursive: true, preserveTimestamps: true });
   renameSync(path, join(folder, `idle-${Date.now()}-${randomHex(8)}`));
   await dropOldest(folder);
@@ -229,6 +229,6 @@ async function dropOldest(folder: string): Promise<void> {
     unlessSystemError(() => renameSync(checkout, join(folder, `dropped-${randomHex(8)}`)));
   }
   for (const name of namesIn(folder)) {
-    if (!IDLE_NAME.test(name)) await removeLargeTree(join(folder, name));
+    if (!IDLE_NAME.test(name)) await removeTree(join(folder, name));
   }
 }

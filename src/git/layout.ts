@@ -1,7 +1,7 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Refusal } from "../base/refusal.ts";
-import { readIfThere } from "../store/files.ts";
+import { readIfThere, tryStat } from "../store/files.ts";
 
 // These read the files that gitrepository-layout(5) describes, which saves a process each time.
 
@@ -28,8 +28,9 @@ export function readGitFile(folder: string, name: string): string | undefined {
 /** The Git folder of the worktree whose top is exactly `folder`, never that of a repository around it. */
 export function gitDirAt(folder: string): string | undefined {
   const dotGit = join(folder, ".git");
-  if (!existsSync(dotGit)) return undefined;
-  if (statSync(dotGit).isDirectory()) return dotGit;
+  const stats = tryStat(dotGit);
+  if (!stats) return undefined;
+  if (stats.isDirectory()) return dotGit;
 
   const target = readGitFile(folder, ".git")?.match(/^gitdir: (.+)$/s)?.[1];
   return target && resolve(folder, target);

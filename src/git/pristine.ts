@@ -1,7 +1,8 @@
 import { closeSync, lstatSync, lutimesSync, openSync, readdirSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { listAttrsSync } from "fs-native-extensions";
-import { removeLargeTree, tryStat } from "../store/files.ts";
+import { foldersHolding } from "../base/paths.ts";
+import { removeTree, tryStat } from "../store/files.ts";
 import type { Lock } from "../store/lock.ts";
 import { git } from "./git.ts";
 import type { CommitFile } from "./repository.ts";
@@ -46,10 +47,7 @@ export function describeFolder(path: string): string {
  */
 export async function scrub(top: string, files: CommitFile[], seal?: Seal): Promise<Set<string>> {
   const wanted = new Set(files.filter(({ mode }) => mode !== GITLINK_MODE).map(({ path }) => path));
-  const folders = new Set<string>();
-  for (const path of wanted) {
-    for (let folder = dirname(path); !folders.has(folder); folder = dirname(folder)) folders.add(folder);
-  }
+  const folders = foldersHolding(wanted);
 
   const isTouched = (file: string): boolean => seal !== undefined && lstatSync(file).ctimeMs >= seal.time;
   const isAsMade = (folder: string): boolean =>
@@ -67,7 +65,7 @@ export async function scrub(top: string, files: CommitFile[], seal?: Seal): Prom
 
       if (entry.isDirectory()) {
         if (folders.has(path) && isAsMade(file)) prefixes.push(`${path}/`);
-        else await removeLargeTree(file);
+        else await removeTree(file);
       } else if (wanted.has(path) && !isTouched(file)) left.add(path);
       else rmSync(file);
     }

@@ -1,8 +1,8 @@
-import { existsSync, lstatSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { realPath } from "../base/paths.ts";
 import { unlessSystemError } from "../base/refusal.ts";
-import { namesIn, removeLargeTree, removeTree, tryStat } from "../store/files.ts";
+import { namesIn, removeTree, tryStat } from "../store/files.ts";
 import type { Lock } from "../store/lock.ts";
 import { acquireLock, isLocked } from "../store/lock.ts";
 import { writeWhole } from "../store/write.ts";
@@ -97,7 +97,7 @@ export function isIntact({ gitDir, path }: WorktreeRegistration): boolean {
 
 /** Whether a worktree can be made here with nothing lost. */
 export function isVacant(path: string): boolean {
-  return !existsSync(path) || (statSync(path).isDirectory() && readdirSync(path).length === 0);
+  return tryStat(path)?.isDirectory() !== false && namesIn(path).length === 0;
 }
 
 /** Comes before any deletion, so that what a kill leaves is never taken for a whole worktree. */
@@ -108,7 +108,7 @@ export function markForRemoval({ gitDir }: WorktreeRegistration): void {
 /** The caller holds the repository's lock. */
 export async function deleteWorktree(registration: WorktreeRegistration): Promise<void> {
   markForRemoval(registration);
-  await removeLargeTree(registration.path);
+  await removeTree(registration.path);
   await unregisterWorktree(registration);
 }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isWithin, realPath } from "../base/paths.ts";
 import { Refusal } from "../base/refusal.ts";
-import { removeLargeTree } from "../store/files.ts";
+import { removeTree } from "../store/files.ts";
 import type { Lock } from "../store/lock.ts";
 import { git, gitFailure, tryGit } from "./git.ts";
 import { type IdleCheckouts, removeFiles, writeFiles } from "./idle-checkouts.ts";
@@ -105,7 +105,7 @@ export async function clearThrowaway(repo: string, path: string, idle?: IdleChec
     if (isUnfinished(registration) || serves(registration, DETACHED)) return claimForRemoval(registration);
     throw pathTaken(path);
   });
-  await (claim ? remove(repo, claim, idle) : removeLargeTree(path));
+  await (claim ? remove(repo, claim, idle) : removeTree(path));
 }
 
 /**

@@ -1,4 +1,4 @@
-import type { Stats } from "node:fs";
+import type { Dirent, Stats } from "node:fs";
 import { chmodSync, lstatSync, readdirSync, readFileSync, rmdirSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
@@ -27,6 +27,10 @@ export function namesIn(folder: string): string[] {
   return unlessMissing(() => readdirSync(folder)) ?? [];
 }
 
+export function entriesIn(folder: string): Dirent[] {
+  return unlessMissing(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+}
+
 function unlessMissing<T>(read: () => T): T | undefined {
   try {
     return read();
@@ -47,8 +51,19 @@ export function removeEmptyFolders(top: string, file: string): string {
   return join(top, folder);
 }
 
+/** Node.js would take 4 kB of memory for each file of a checkout or its packages. */
+const MOST_REMOVED_IN_PROCESS = 50;
+
 /** Removes a file, or a folder with all in it, read-only folders too. It follows no link, and none need be there. */
 export async function removeTree(path: string): Promise<void> {
+  if (holdsMoreThan(MOST_REMOVED_IN_PROCESS, path)) {
+    const { execFile } = process.getBuiltinModule("node:child_process");
+    // What `rm` leaves, such as a read-only folder, is removed or named below.
+    await new Promise((resolve) =>
+      execFile("rm", ["-rf", "--", path], { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } }, resolve),
+    );
+  }
+
   const remove = (): Promise<void> => rm(path, { recursive: true, force: true, maxRetries: 3 });
   try {
     await remove();
@@ -57,20 +72,6 @@ export async function removeTree(path: string): Promise<void> {
     openFolders(path);
     await remove();
   }
-}
-
-const MOST_REMOVED_IN_PROCESS = 50;
-
-/** The same for a folder that may hold a checkout or its packages. Node.js would take 4 kB of memory for each file. */
-export async function removeLargeTree(path: string): Promise<void> {
-  if (holdsMoreThan(MOST_REMOVED_IN_PROCESS, path)) {
-    const { execFile } = process.getBuiltinModule("node:child_process");
-    // What `rm` leaves, such as a read-only folder, is removed or named below.
-    await new Promise((resolve) =>
-      execFile("rm", ["-rf", "--", path], { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } }, resolve),
-    );
-  }
-  await removeTree(path);
 }
 
 function holdsMoreThan(most: number, path: string): boolean {

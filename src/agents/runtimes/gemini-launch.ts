@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import * as v from "valibot";
 import { realPath } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { entriesIn } from "../../store/files.ts";
 import { writeWhole } from "../../store/write.ts";
 import type { Launch, LaunchRequest, Needs, State, StateFolder, Usage } from "../adapter.ts";
 import { applyChoice, ownMode, simpleCommands, withoutOptions } from "../arguments.ts";
@@ -191,8 +192,7 @@ export function savedGeminiUsage(session: string, env: NodeJS.ProcessEnv, since:
 /** Where the sessions of `cwd` lie. One is made if there is none, since the job cannot make one that lasts. */
 function projectFolder(path: string, cwd: string): string {
   const projects = join(path, "tmp");
-  const names = existsSync(projects) ? readdirSync(projects, { withFileTypes: true }) : [];
-  const known = names.find(
+  const known = entriesIn(projects).find(
     (entry) => entry.isDirectory() && textOf(join(projects, entry.name, OWNER_FILE)).trim() === cwd,
   );
   if (known) return join("tmp", known.name);

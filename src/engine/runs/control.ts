@@ -1,9 +1,9 @@
-import { existsSync, readdirSync } from "node:fs";
 import { now } from "../../base/names.ts";
 import { Refusal, unlessSystemError } from "../../base/refusal.ts";
 import { endProcess } from "../../process/follow.ts";
 import { processState } from "../../process/state.ts";
 import { trimOutput } from "../../process/trim.ts";
+import { entriesIn } from "../../store/files.ts";
 import { isLocked } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { rememberJobSecrets } from "../known-secrets.ts";
@@ -48,8 +48,7 @@ export function runState(desk: Store, run: RunRow): RunState {
 
 /** The folders of all the processes that a job has started on this machine. */
 export function processFolders(desk: Store, id: string): string[] {
-  const folder = jobFolder(desk, id);
-  const entries = existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
+  const entries = entriesIn(jobFolder(desk, id));
   return entries.filter((entry) => entry.isDirectory()).map((entry) => jobFolder(desk, id, entry.name));
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { ADAPTERS } from "../../agents/adapters.ts";
 import { digest } from "../../base/names.ts";
@@ -102,7 +102,7 @@ const AGENT_PACKAGE =
 /** Describes an agent that works in the worktree or, wherever it is, as the seat that is bound to it. */
 export function findLiveAgent(desk: Store, address: string, worktree: string): string | undefined {
   const seat = findSeat(desk, address);
-  const folder = existsSync(worktree) && !isShared(desk, seat, worktree) ? realpathSync(worktree) : undefined;
+  const folder = existsSync(worktree) && !isShared(desk, seat, worktree) ? realPath(worktree) : undefined;
   // Another Desk may have a seat of the same address.
   const identity = [`ATDD_WORKFLOW_SEAT=${address}`, `ATDD_WORKFLOW_ROOT=${desk.root}`];
   const present = locateProcesses().filter(

@@ -17,7 +17,7 @@ import {
   repositoryCaches,
 } from "../../process/sandbox/caches.ts";
 import { readGrants } from "../../process/sandbox/grants.ts";
-import { namesIn, removeLargeTree, tryStat } from "../../store/files.ts";
+import { namesIn, removeTree, tryStat } from "../../store/files.ts";
 import { type Lock, tryLock, withLock } from "../../store/lock.ts";
 import { writeWithTool } from "../../store/write.ts";
 import { runSteps } from "../programs/shell.ts";
@@ -71,7 +71,7 @@ async function takeBack({ copied, seeded }: PrebuiltNote, worktree: string, gitD
     .map((path) => join(worktree, path))
     .filter((path) => staysInside(worktree, dirname(path)));
   for (const path of [...copies, ...seeded.map((name) => join(gitDir, OWN_CACHE, name))]) {
-    await removeLargeTree(path);
+    await removeTree(path);
   }
   rmSync(join(gitDir, PREBUILT_NOTE));
 }
@@ -114,7 +114,7 @@ async function build(
   built: string,
   lock: Lock,
 ): Promise<void> {
-  await removeLargeTree(built);
+  await removeTree(built);
   const tree = join(built, "tree");
   mkdirSync(join(tree, requireSite(work.run).folder ?? ""), { recursive: true });
   for (const [path, text] of Object.entries({ ...(await stubs()), ...inputs })) {
@@ -125,7 +125,7 @@ async function build(
   const steps = [`built=${shellWord(tree)}; ${command}`];
   const failed = await runSteps(work, "dependencies", steps, { cwd: tree, holds: [lock] });
   // What was cut short may have left half a file, or a stub.
-  if (failed && (failed.problem || wasKilled(failed.exit_status))) await removeLargeTree(built);
+  if (failed && (failed.problem || wasKilled(failed.exit_status))) await removeTree(built);
 }
 
 /** One that was used lately stays, as a check may still be reading it. */
@@ -143,7 +143,7 @@ async function dropUnused(folder: string): Promise<void> {
       // A check may have taken it just before the lock was ours.
       if (!lock || restOf(built) <= longestRest) continue;
       rmSync(usedFile(built), { force: true });
-      await removeLargeTree(built);
+      await removeTree(built);
     } finally {
       lock?.release();
     }

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { realPath } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
@@ -13,7 +13,7 @@ import { hasLiveProcess, runState } from "../../engine/runs/control.ts";
 import { loosePaths } from "../../engine/workspaces/prepared.ts";
 import { isOrphan } from "../../git/registrations.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
-import { namesIn } from "../../store/files.ts";
+import { entriesIn, namesIn } from "../../store/files.ts";
 import { isLocked } from "../../store/lock.ts";
 import { ABANDONED_AFTER_MS, gitFolders } from "./git.ts";
 import { type DeskSurvey, type Finding, warning } from "./survey.ts";
@@ -152,10 +152,11 @@ function scratchesIn(folder: string): string[] {
 }
 
 function draftsIn(folder: string, { recursive }: { recursive: boolean }): string[] {
-  if (!existsSync(folder)) return [];
-  return readdirSync(folder, { recursive, withFileTypes: true })
-    .filter((entry) => DRAFT.test(entry.name))
-    .map((entry) => join(entry.parentPath, entry.name));
+  return entriesIn(folder).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (DRAFT.test(entry.name)) return path;
+    return recursive && entry.isDirectory() ? draftsIn(path, { recursive }) : [];
+  });
 }
 
 function isAbandoned(path: string): boolean {

@@ -9,7 +9,7 @@ import { isOver, listJobs, readJobs, runIdOf } from "../../engine/records/job.ts
 import { listRuns } from "../../engine/records/run.ts";
 import { cachesFolder } from "../../process/sandbox/caches.ts";
 import { isAlive } from "../../process/table.ts";
-import { namesIn, removeLargeTree, removeTree, tryStat } from "../../store/files.ts";
+import { namesIn, removeTree, tryStat } from "../../store/files.ts";
 import { isLocked, removeLock } from "../../store/lock.ts";
 import { listScratch } from "../../store/scratch.ts";
 import type { Store } from "../../store/store.ts";
@@ -73,7 +73,7 @@ export function oldCaches(desk: Store, env: NodeJS.ProcessEnv, cutoff: number): 
       // Else a run could take an idle checkout from it, and the deletion would go on in that run's worktree.
       const doomed = join(folder, `dropped-${randomHex(8)}`);
       unlessSystemError(() => renameSync(path, doomed));
-      await removeLargeTree(doomed);
+      await removeTree(doomed);
       return tryStat(path) && isOld() ? "it cannot be moved" : undefined;
     };
     return [{ kind: "cache", name: path, kept: obstacle(), remove }];

@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, openSync, statSync } from "node:fs";
+import { closeSync, fstatSync, openSync } from "node:fs";
 import { basename, join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -10,6 +10,7 @@ import type { JobRow } from "../../engine/records/job.ts";
 import { commandOf } from "../../engine/records/job-schema.ts";
 import { processFolders } from "../../engine/runs/control.ts";
 import { outputFile, processState, rememberProcessSecrets, type Stream } from "../../process/state.ts";
+import { tryStat } from "../../store/files.ts";
 import type { Store } from "../../store/store.ts";
 
 export const POLL_MS = 100;
@@ -44,7 +45,7 @@ export function logsOf(desk: Store, jobs: JobRow[], env: NodeJS.ProcessEnv): Log
     processFolders(desk, job.id)
       .filter((folder) => processState(folder) !== "unstarted")
       .map((folder) => {
-        const startedAt = statSync(join(folder, "id")).mtimeMs;
+        const startedAt = tryStat(join(folder, "id"))?.mtimeMs ?? 0;
         const name = basename(folder);
         const reader = (stream: Stream): EventReader =>
           stream === "stdout" ? attemptReader(desk, job, Number(name), env) : new EventReader();

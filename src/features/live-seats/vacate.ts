@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, rmSync } from "node:fs";
 import { sep } from "node:path";
 import { digest } from "../../base/names.ts";
+import { realPath } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { shellWord } from "../../base/shell-word.ts";
 import { firstFew, short } from "../../base/wording.ts";
@@ -156,7 +157,7 @@ async function tryDeleteBranch(repo: string, branch: string): Promise<void> {
 }
 
 function isSameFolder(a: string, b: string): boolean {
-  return existsSync(a) && existsSync(b) && realpathSync(a) === realpathSync(b);
+  return existsSync(a) && existsSync(b) && realPath(a) === realPath(b);
 }
 
 /** Refuses a worktree with uncommitted or unmerged work. Says whether its branch could go with no commit lost. */

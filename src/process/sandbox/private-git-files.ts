@@ -1,11 +1,11 @@
-import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { digest } from "../../base/names.ts";
 import { isWithin, realPath } from "../../base/paths.ts";
 import { unlessSystemError } from "../../base/refusal.ts";
 import { gitDirAt, PRIVATE_FOLDERS, readGitFile } from "../../git/layout.ts";
 import { ownSubmodules } from "../../git/submodules.ts";
-import { readIfThere, tryStat } from "../../store/files.ts";
+import { namesIn, readIfThere, tryStat } from "../../store/files.ts";
 import { writeWhole } from "../../store/write.ts";
 import type { SandboxRequest } from "./rules.ts";
 
@@ -117,8 +117,7 @@ export function readPrivateRefs({ folder }: PrivateGit): Refs {
 export function copyIndex(from: string, to: string): void {
   mkdirSync(to, { recursive: true });
   rmSync(join(to, "index"), { recursive: true, force: true });
-  const names = existsSync(from) ? readdirSync(from) : [];
-  for (const name of names.filter((each) => /^(index|sharedindex\.\w+)$/.test(each))) {
+  for (const name of namesIn(from).filter((each) => /^(index|sharedindex\.\w+)$/.test(each))) {
     if (!isPlainFile(join(from, name))) continue;
     rmSync(join(to, name), { recursive: true, force: true });
     cpSync(join(from, name), join(to, name), { preserveTimestamps: true });
