@@ -33,7 +33,6 @@ export async function rememberedSettings(
   const { own, common } = gitFoldersAround(cwd);
   const home = env.HOME ?? homedir();
   const files = [
-    join(common, "config"),
     join(own, "config.worktree"),
     env.GIT_CONFIG_SYSTEM ?? "/etc/gitconfig",
     env.GIT_CONFIG_GLOBAL ?? join(home, ".gitconfig"),
@@ -43,7 +42,8 @@ export async function rememberedSettings(
     .map((file) => tryStat(file))
     .map((stats) => stats && [stats.ino, stats.size, stats.ctimeMs]);
   const variables = Object.entries(env).filter(([name]) => name.startsWith("GIT_CONFIG_"));
-  const key = JSON.stringify([common, stamps, variables]);
+  // By its text, since Git writes this file anew whenever it deletes a branch.
+  const key = JSON.stringify([common, tryRead(join(common, "config")), stamps, variables]);
 
   const reading = known.get(key) ?? read();
   known.set(key, reading);

@@ -1,5 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Lock } from "../store/lock.ts";
 import type { Authorship } from "./authorship.ts";
 import { commitTree, messageForGit, readAuthorship } from "./authorship.ts";
 import { askGit, git, gitLine, tryGit } from "./git.ts";
@@ -10,8 +11,8 @@ import { markedFiles, mergeInto } from "./merge.ts";
 import type { OwnCommit } from "./own-commits.ts";
 import { foldLeftOut, signOwnCommits } from "./own-commits.ts";
 import { branchTip, isAncestor, resolveCommit } from "./repository.ts";
-import type { CommitContext, CommitRequest } from "./stage.ts";
-import { brokenLinks, stageWork } from "./stage.ts";
+import type { CommitContext, CommitRequest, Messages } from "./stage.ts";
+import { brokenLinks, leftOutAmong, stageWork } from "./stage.ts";
 import type { Status } from "./status.ts";
 import { readStatus } from "./status.ts";
 import { wasConfined } from "./submodules.ts";
@@ -35,16 +36,26 @@ interface Attempt extends Pick<CommittedWork, "refused"> {
 /** Commits all that is loose in the worktree to `branch`. The caller holds the writer's lease. */
 export async function commitWork(worktree: string, request: CommitRequest): Promise<CommittedWork> {
   const gitDir = await worktreeGitDir(worktree);
-  return withWorktreeLock(
-    worktree,
-    (lock) => commitUnderLock({ ...request, worktree, gitDir, lock }),
-    request.signal,
-  );
+  const commit = async (lock: Lock): Promise<CommittedWork> => {
+    const status = await readStatus(worktree);
+    const messages = await messagesOf(worktree, request, status);
+    return commitUnderLock({ ...request, ...messages, worktree, gitDir, lock }, status);
+  };
+  return withWorktreeLock(worktree, commit, request.signal);
 }
 
-async function commitUnderLock(context: CommitContext): Promise<CommittedWork> {
+async function messagesOf(worktree: string, request: CommitRequest, { loose }: Status): Promise<Messages> {
+  const { message } = request;
+  if (typeof message === "string") return { message };
+
+  const paths = [...new Set(loose.map(({ path }) => path))];
+  const leftOut = await leftOutAmong(worktree, paths, request);
+  return message(paths.filter((path) => !leftOut.has(path)));
+}
+
+async function commitUnderLock(context: CommitContext, found: Status): Promise<CommittedWork> {
   const { worktree, branch, since } = context;
-  let status = await readStatus(worktree);
+  let status = found;
   if (status.branch !== branch) {
     await rejoinBranch(context, status);
     status = await readStatus(worktree);

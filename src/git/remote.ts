@@ -1,7 +1,7 @@
 import { Refusal } from "../base/refusal.ts";
 import { withoutServiceKeys } from "../base/secrets/names.ts";
 import { hasCredentialHelper } from "./call-settings.ts";
-import { askGit, callSettings, tryGit } from "./git.ts";
+import { askGit, callSettings, readGitConfig, tryGit } from "./git.ts";
 import { withBranchLock } from "./locks.ts";
 import type { GitResult } from "./process.ts";
 import { badBranchName, resolveCommit } from "./repository.ts";
@@ -68,7 +68,7 @@ async function pushEnvironment(repo: string, connection: RemoteOptions): Promise
 }
 
 async function requireRemote(repo: string, remote: string): Promise<void> {
-  if ((await askGit(repo, ["config", "--get", `remote.${remote}.url`])) !== undefined) return;
+  if (new Map(await readGitConfig(repo, "^remote\\.")).has(`remote.${remote}.url`)) return;
   throw new Refusal("no-remote", `${repo} has no remote ${remote}.`, {
     hint: "Add it with `git remote add`, or name another as remote in project.yaml.",
   });

@@ -20,11 +20,16 @@ export interface HookSandbox {
   importJobCommits(lock: Lock): Promise<void>;
 }
 
-export interface CommitRequest {
-  branch: string;
+export interface Messages {
   message: string;
   /** Tried in turn if a hook refuses `message`. */
   otherMessages?: string[];
+}
+
+export interface CommitRequest {
+  branch: string;
+  /** A function is given the loose paths that are not left out, which spares the caller a look of its own. */
+  message: string | ((paths: string[]) => Promise<Messages>);
   /** Commits after this one are the agent's own, and may be folded. */
   since: string;
   /** Paths that must never be committed; `dir/` for a folder. */
@@ -41,7 +46,7 @@ export interface CommitRequest {
 }
 
 /** A request that is being carried out, under the worktree's lock. */
-export interface CommitContext extends CommitRequest {
+export interface CommitContext extends Omit<CommitRequest, "message">, Messages {
   worktree: string;
   gitDir: string;
   lock: Lock;

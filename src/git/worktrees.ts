@@ -125,12 +125,14 @@ export async function removeWorktree(repo: string, path: string, idle?: IdleChec
 }
 
 /** Does nothing when there is no such branch, and refuses one that is checked out. */
-export function deleteBranch(repo: string, branch: string): Promise<void> {
+export function deleteBranch(repo: string, ...branches: string[]): Promise<void> {
   return withRepositoryLock(repo, async (lock) => {
-    const args = ["branch", "-D", "--", branch];
-    await removeStaleBranchLock(repo, branch);
+    const args = ["branch", "-D", "--", ...branches];
+    for (const branch of branches) await removeStaleBranchLock(repo, branch);
     const result = await tryGit(repo, args, { lock });
-    if (result.status !== 0 && (await branchTip(repo, branch))) throw await gitFailure(repo, args, result);
+    for (const branch of result.status === 0 ? [] : branches) {
+      if (await branchTip(repo, branch)) throw await gitFailure(repo, args, result);
+    }
   });
 }
 

@@ -8,7 +8,7 @@ import { supplyHooks } from "../../git/hooks.ts";
 import { markedAsKept } from "../../git/kept-work.ts";
 import { isUnfinished, registrationAt } from "../../git/registrations.ts";
 import { resolveCommit } from "../../git/repository.ts";
-import type { CommitRequest } from "../../git/stage.ts";
+import type { CommitRequest, Messages } from "../../git/stage.ts";
 import { restoreFiles } from "../../git/status.ts";
 import {
   changeSummaryIn,
@@ -150,14 +150,9 @@ export async function commitLoose(
   await requireSettled(worktree);
   await restoreCopies(worktree, work.run.site);
   const hooksFolder = await bringHooks(work, worktree);
-  const messages = await messagesFor(
-    requireSite(work.run).repository,
-    place,
-    await loosePaths(worktree),
-    wording,
-  );
+  const message = (loose: string[]) => messagesFor(requireSite(work.run).repository, place, loose, wording);
   const sandbox = hookSandbox(work, worktree, hooksFolder);
-  const { refusal, refused } = await commitAs(work, place, { ...messages, hooksFolder, sandbox });
+  const { refusal, refused } = await commitAs(work, place, { message, hooksFolder, sandbox });
   // A hook may have left something in the stash.
   await takeFromSandbox(work, worktree);
 
@@ -191,7 +186,7 @@ function requireSettled(worktree: string): Promise<void> {
 async function commitAs(
   { env, signal, run }: Work,
   { worktree, branch, start }: BranchPlace,
-  manner: Pick<CommitRequest, "message" | "otherMessages" | "hooks" | "hooksFolder" | "sandbox">,
+  manner: Pick<CommitRequest, "message" | "hooks" | "hooksFolder" | "sandbox">,
 ): Promise<CommittedWork> {
   return commitWork(worktree, {
     ...manner,
@@ -225,7 +220,7 @@ async function messagesFor(
   place: BranchPlace,
   paths: string[],
   { closingWords = "", verbatim }: Wording,
-): Promise<Pick<CommitRequest, "message" | "otherMessages">> {
+): Promise<Messages> {
   const { worktree, start, round_message, has_work } = place;
   const [convention, head] = await Promise.all([
     readConvention(repository, start),

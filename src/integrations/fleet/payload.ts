@@ -71,7 +71,7 @@ export const ReceiptSchema = v.object({
   notices: texts,
   /** What a writer wrote that no commit holds, in base64. A file that did not fit has no content. */
   left_out: v.optional(v.array(v.object({ path: v.string(), content: text }))),
-  /** Where a writer left its branch, even if it failed. The commit is on the remote at `returnedRef`. */
+  /** Where a writer moved its branch, even if it failed. The commit is on the remote at `returnedRef`. */
   returned: v.optional(v.object({ commit: CommitSchema, delivery: v.pipe(v.string(), v.regex(/^[\w-]+$/)) })),
 });
 

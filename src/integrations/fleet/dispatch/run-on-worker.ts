@@ -174,7 +174,7 @@ async function takeCommit(work: Work, dispatch: DispatchRecord, receipt: Receipt
 
   await withLease(work, worktree, async () => {
     const from = await branchTip(repository, branch);
-    const to = returned?.commit ?? from ?? start;
+    const to = returned?.commit ?? from ?? dispatch.head ?? start;
     const obstacle = await advance(repository, { branch, from, to }, dispatch.head);
     if (obstacle === undefined) return;
 

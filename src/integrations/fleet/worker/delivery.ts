@@ -131,7 +131,7 @@ export class WorkerDelivery {
       clone,
       keeper,
     );
-    if (!clone || tip === undefined) return { ...heading, ...report };
+    if (!clone || tip === undefined || tip === writer?.head) return { ...heading, ...report };
 
     await this.push(clone, tip, returnedRef(payload.id, scratch.id));
     return { ...heading, ...report, returned: { commit: tip, delivery: scratch.id } };

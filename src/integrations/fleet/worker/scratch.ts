@@ -108,7 +108,7 @@ export class Scratch {
     if (!repository || !existsSync(repository)) return;
 
     for (const name of namesIn(this.worktrees)) await removeWorktree(repository, join(this.worktrees, name));
-    for (const branch of writer ? [this.branch, this.target] : []) await deleteBranch(repository, branch);
+    if (writer) await deleteBranch(repository, this.branch, this.target);
   }
 }
 
