@@ -9,9 +9,16 @@ import { FINGERPRINTS_FILE, processState, readMaskedOutput, rememberProcessSecre
 /** The limit for a finished log, and for an answer that no other job is given. */
 export const LARGEST_LOG_BYTES = 1024 * 1024;
 
-/** Cuts the middle out of each file over `largest` bytes, and masks the logs. Does nothing while the process lives. */
-export function trimOutput(folder: string, names = ["stdout", "stderr"], largest = LARGEST_LOG_BYTES): void {
-  for (const name of names) {
+/**
+ * Cuts the middle out of each file over its limit in bytes, and masks the logs. `limits` adds to those of the logs.
+ * Does nothing while the process lives.
+ */
+export function trimOutput(folder: string, limits: Record<string, number> = {}): void {
+  for (const [name, largest] of Object.entries({
+    stdout: LARGEST_LOG_BYTES,
+    stderr: LARGEST_LOG_BYTES,
+    ...limits,
+  })) {
     const stats = statSync(join(folder, name), { throwIfNoEntry: false });
     if (stats && stats.size > largest && processState(folder) !== "alive")
       trimFile(folder, name, stats, largest);

@@ -40,8 +40,10 @@ function trimAttempts(work: Work): void {
 
       rmSync(join(folder, ATTACHMENTS_FOLDER), { recursive: true, force: true });
       const isTheAnswer = needsWhole && index === attempts.length - 1;
-      trimOutput(folder, isTheAnswer ? ["stderr"] : ["stdout", "stderr"]);
-      if (state === "done") trimOutput(folder, ["input", LONG_PROMPT_FILE], LARGEST_PROMPT_BYTES);
+      trimOutput(folder, {
+        ...(isTheAnswer && { stdout: Number.POSITIVE_INFINITY }),
+        ...(state === "done" && { input: LARGEST_PROMPT_BYTES, [LONG_PROMPT_FILE]: LARGEST_PROMPT_BYTES }),
+      });
     }
   });
 }
