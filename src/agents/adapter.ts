@@ -178,6 +178,8 @@ export interface Interactive {
   prompt: string;
   /** The arguments for an effort, where the option of a headless run does not serve. */
   effort?(effort: string): string[];
+  /** The variables that lead it to the sessions of the jobs in `cwd`, where those lie apart from the user's. */
+  findSessions?(env: NodeJS.ProcessEnv, cwd: string): Record<string, string>;
 }
 
 export interface Adapter {

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { canConfine } from "../process/sandbox/modes.ts";
 import { isLeftToFull } from "../support/size.ts";
@@ -28,6 +28,19 @@ const outputsIn = (world) =>
     .filter((path) => /\/\d+\/stdout$/.test(path))
     .map((path) => world.read(path))
     .filter((output) => output.startsWith("{"));
+
+/** The driver and the reviewer have one each, and a takeover opens the driver's. */
+async function expectOwnDatabases(world, session) {
+  expect(filesNamed(world, "opencode.db")).toHaveLength(2);
+  expect(world.exists("home/.local/share/opencode/opencode.db")).toBe(false);
+
+  const [{ project, id }] = (await world.cli("task list --json")).json;
+  const { stdout } = await world.cli(`task takeover ${project}/${id} --dry-run`);
+  const opened = filesNamed(world, "opencode.db*").filter((path) =>
+    stdout.includes(path.replace(/-(wal|shm)$/, "")),
+  );
+  expect(opened.some((path) => readFileSync(path).includes(session))).toBe(true);
+}
 
 describe.each(REAL_RUNTIMES)("%s", (runtime) => {
   const cannotRun = runtime === "codex" && !canConfine && !codexSandboxStarts();
@@ -86,6 +99,7 @@ describe.each(REAL_RUNTIMES)("%s", (runtime) => {
     expect(resumed).toBe(session);
     expect(reviewers).not.toBe(session);
     expect(model.exchanges).toHaveLength(8);
+    if (runtime === "opencode" && canConfine) await expectOwnDatabases(world, session);
 
     const excerpts = (await world.cli(["job", "logs", drives[0].id, "--json"])).stdout.trim().split("\n");
     const events = excerpts

@@ -1,8 +1,10 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import stripJsonComments from "strip-json-comments";
 import * as v from "valibot";
+import { digest } from "../../base/names.ts";
+import { realPath } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
 import type { Launch, LaunchRequest, Needs, State } from "../adapter.ts";
 import { applyChoice, ownMode, simpleCommands, withoutOptions } from "../arguments.ts";
@@ -64,6 +66,7 @@ export function launchOpenCode(request: LaunchRequest): Launch {
       PWD: cwd,
       OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
       OPENCODE_DISABLE_PROJECT_CONFIG: "1",
+      ...findJobsSessions(env, cwd),
     },
   };
 }
@@ -177,6 +180,9 @@ function reporterPlugins({ env, scratch }: LaunchRequest): string[] {
 
 const CONFIG_FILES = ["config.json", "opencode.json", "opencode.jsonc"];
 const VARIABLE = /\{env:(\w+)\}/g;
+const DATABASES = "deskmoot-sessions";
+/** OpenCode must be able to write these, and Seatbelt cannot give a job its own. */
+const WORKING_FOLDERS = ["log", "storage"];
 
 export const openCodeState: State = {
   // Its settings may hold a provider's key.
@@ -185,7 +191,8 @@ export const openCodeState: State = {
 };
 
 function needs(request: LaunchRequest): Needs {
-  const { env } = request;
+  const { env, cwd } = request;
+  const database = jobsDatabase(env, cwd);
   const further = [inHome(env, ".opencode"), env.OPENCODE_CONFIG_DIR ?? ""].filter((path) =>
     existsSync(path),
   );
@@ -195,13 +202,18 @@ function needs(request: LaunchRequest): Needs {
 
   return {
     folders: [
-      // SQLite makes and removes files beside the database, so the whole folder is shared.
-      // Git would later run with the config that `snapshot` and `repos` hold.
       {
         path: dataFolder(env),
         // A `wellknown` login names a server that supplies settings.
         guardedLogin: "auth.json",
-        sessions: ["."],
+        logins: ["mcp-auth.json"],
+        sessions: [
+          dirname(database),
+          "tool-output",
+          ...(process.platform === "darwin" ? WORKING_FOLDERS : []),
+        ],
+        temporary: [DATABASES, "*.db", "*.db-*", ...WORKING_FOLDERS],
+        // Git would later run with the config that `snapshot` and `repos` hold.
         settings: ["bin", "repos", "snapshot", "worktree"],
       },
       { path: ownFolder(env, "XDG_STATE_HOME", ".local/state"), temporary: ["locks"] },
@@ -213,7 +225,22 @@ function needs(request: LaunchRequest): Needs {
       ...anyProvidersVariables(request, settings),
       ...firstGroups(settings, VARIABLE),
     ],
+    env: { OPENCODE_DB: database },
   };
+}
+
+/**
+ * Beside sessions, a database holds accounts, whose servers supply settings and so plugins. So a confined job
+ * shares one only with the jobs in its own folder: never with the user, and a driver never with its reviewer.
+ */
+function jobsDatabase(env: NodeJS.ProcessEnv, cwd: string): string {
+  return resolve(dataFolder(env), DATABASES, digest(realPath(cwd), 16), "opencode.db");
+}
+
+/** The variables with which OpenCode goes on with a session that a confined job began in `cwd`. */
+export function findJobsSessions(env: NodeJS.ProcessEnv, cwd: string): Record<string, string> {
+  const database = jobsDatabase(env, cwd);
+  return existsSync(database) ? { OPENCODE_DB: database } : {};
 }
 
 function configFolder(env: NodeJS.ProcessEnv): string {

@@ -14,7 +14,7 @@ import {
   toolCall,
   usageEntry,
 } from "../transcript.ts";
-import { launchOpenCode, OPENCODE_CHOICE, openCodeState } from "./opencode-launch.ts";
+import { findJobsSessions, launchOpenCode, OPENCODE_CHOICE, openCodeState } from "./opencode-launch.ts";
 
 const count = v.optional(v.number(), 0);
 const StepEnd = v.object({
@@ -136,7 +136,7 @@ export const opencode: Adapter = {
   unenforced: {},
   state: openCodeState,
   choiceOptions: OPENCODE_CHOICE,
-  interactive: { resume: "--session", prompt: "--prompt", effort: () => [] },
+  interactive: { resume: "--session", prompt: "--prompt", effort: () => [], findSessions: findJobsSessions },
   launch: launchOpenCode,
   transcript: () => new OpenCodeTranscript(),
   narrator: openCodeNarrator,

@@ -61,7 +61,10 @@ export function planLaunch(
     agent: name,
     cwd: worktree,
     argv: interactiveArgv(adapter.runtime, request),
-    env: { ...wiring.env, ...(session && { DESKMOOT_TAKEOVER: "1" }) },
+    env: {
+      ...wiring.env,
+      ...(session && { DESKMOOT_TAKEOVER: "1", ...adapter.interactive?.findSessions?.(env, worktree) }),
+    },
     bin: offerCommand(scratch, selfCommand),
     wake: wiring.wake,
     warnings: wiring.lacks

@@ -111,6 +111,32 @@ testInEachMode("an agent renews its own login, changes no setting and reads no o
   }
 });
 
+test.skipIf(!canConfine)(
+  "a job of OpenCode changes neither the user's database nor another job's",
+  async () => {
+    const world = scratch();
+    const data = "home/.local/share/opencode";
+    world.write({ [`${data}/opencode.db`]: "user's\n" });
+    world.confine({});
+    const script = `cd ~/.local/share/opencode
+    for file in "$OPENCODE_DB" opencode.db opencode.db-wal deskmoot-sessions/*/opencode.db; do echo "$1" > "$file"; done
+    echo Done.`;
+    const executable = install(world, "programs/opencode", script);
+    const ids = ["one", "two"];
+    portfolio(
+      world,
+      ids.map((id) => ({ id, runtime: "command", executable, args: [id] })),
+    );
+    for (const id of ids) await world.cli(["agent", "ask", id, "Go"]);
+
+    const own = readdirSync(join(world.root, data, "deskmoot-sessions"));
+    const written = own.map((name) => world.read(`${data}/deskmoot-sessions/${name}/opencode.db`));
+    expect(written.sort()).toEqual(["one\n", "two\n"]);
+    expect(world.read(`${data}/opencode.db`)).toBe("user's\n");
+    expect(world.exists(`${data}/opencode.db-wal`)).toBe(false);
+  },
+);
+
 test.skipIf(!canConfine || process.platform !== "linux").each(["pi", "opencode"])(
   "of what a job writes to the login of %s only new tokens last, and they arrive without a runner",
   async (id) => {
