@@ -118,7 +118,7 @@ const DROP_STUBS = `find "$built" -type d -name .fingerprint -prune | while IFS=
     name=$(basename "$list" .d)
     case $list in deps/*) rm -rf deps/"$name"* deps/lib"$name"* ;; *) rm -rf "$(dirname "$list")" ;; esac
   done
-  for output in $(grep -lsF "rerun-if-changed=$built/" build/*/output); do rm -rf "$(dirname "$output")"; done
+  for output in $(grep -lsF "rerun-if-changed=$built" build/*/output); do rm -rf "$(dirname "$output")"; done
   rm -rf ../doc ../tmp ../nextest incremental examples
   find . -maxdepth 1 ! -type d -delete
 ) done`;
@@ -159,7 +159,7 @@ async function prebuild(
   return {
     inputs,
     variables:
-      /^(PATH|CARGO.*|RUST.*|(.*_)?(CC|CXX|AR|LD|PKG_CONFIG)(_.*)?|.*FLAGS.*|.*_(LIB_DIR|INCLUDE_DIR|STATIC)|OPENSSL_.*)$/,
+      /^(PATH|CARGO.*|RUST.*|(.*_)?(CC|CXX|AR|LD|PKG_CONFIG)(_.*)?|.*FLAGS.*|.*_(LIB_DIR|INCLUDE_DIR|STATIC)|OPENSSL_.*|(LD_)?LIBRARY_PATH|CPATH|.*_INCLUDE_PATH|CMAKE_PREFIX_PATH|LIBCLANG_PATH|PROTOC)$/,
     days: 1,
     stubs: async () => Object.fromEntries(targets.map((path) => [path, STUB])),
     command: `export DESKMOOT_STUB=1; ${steps.join("; ")}; ${DROP_STUBS}`,

@@ -113,6 +113,49 @@ test.skipIf(!installed("cargo") || !canConfine || process.platform !== "linux")(
   180_000,
 );
 
+test.skipIf(!installed("cargo") || !canConfine || process.platform !== "linux")(
+  "Cargo: dependencies are built again after a killed build, and when a library changes",
+  async () => {
+    const crate = (name) => `[package]\nname = "${name}"\nversion = "0.1.0"\n[lib]\ndoctest = false\n`;
+    const env = {};
+    const shop = shopWith({ ".gitignore": "target\n" }, { ...rustTools(), ...toolsNamed("cc", "ld") }, env);
+    env.CPATH = join(shop.root, "headers");
+    shop.write({ "headers/rate.h": "42" });
+    const rates = shop.repository(
+      {
+        "Cargo.toml": crate("rates"),
+        "src/lib.rs": 'pub const RATE: &str = env!("RATE");\n',
+        "build.rs": `use std::{env, fs};
+        extern "C" { fn kill(pid: i32, signal: i32) -> i32; }
+        fn main() {
+          let rate = fs::read_to_string(env::var("CPATH").unwrap() + "/rate.h").unwrap();
+          println!("cargo:rustc-env=RATE={}", rate);
+          if env::var("DESKMOOT_STUB").is_err() { return }
+
+          let log = fs::read_to_string("${shop.root}/prebuilds").unwrap_or_default();
+          fs::write("${shop.root}/prebuilds", format!("{}{} ", log, rate)).unwrap();
+          // The first time, it kills the shell that started Cargo.
+          let cargo = fs::read_to_string(format!("/proc/{}/stat", std::os::unix::process::parent_id())).unwrap();
+          if log.is_empty() { unsafe { kill(cargo.split(' ').nth(3).unwrap().parse().unwrap(), 9) }; }
+        }`,
+      },
+      { name: "rates" },
+    );
+    shop.repo.commit({
+      "Cargo.toml": `${crate("shop")}[dependencies]\nrates = { git = "file://${rates.path}" }\n`,
+      "src/lib.rs": 'extern crate rates;\n#[test] fn rate() { assert_eq!("42", rates::RATE); }\n',
+    });
+
+    expect(await shop.deliver("echo one > notes.md")).toMatchObject({ outcome: "ready" });
+    expect(shop.read("prebuilds")).toBe("42 42 ");
+
+    shop.write({ "headers/rate.h": "410" });
+    expect(await shop.deliver("echo two > notes.md")).toMatchObject({ checks: [{ exit_status: 101 }] });
+    expect(shop.read("prebuilds")).toBe("42 42 410 ");
+  },
+  180_000,
+);
+
 test.skipIf(!installed("mvn"))(
   "Maven: it alone is run beside a Gradle build, from the top of its modules",
   async () => {

@@ -23,6 +23,7 @@ import { writeWithTool } from "../../store/write.ts";
 import { runSteps } from "../programs/shell.ts";
 import { requireSite } from "../records/run.ts";
 import type { Work } from "../work.ts";
+import { machineLibraries } from "./machine-libraries.ts";
 
 // A clean check would compile every dependency anew. So they are built once, in a folder that holds the manifests
 // and none of the repository's code, and each check starts from that. No check or agent can write to that build.
@@ -45,14 +46,16 @@ export async function bringPrebuilt(work: Work, worktree: string, check: string)
   const given = readPrebuiltNote(gitDir);
   if (given && given.built !== built) await takeBack(given, worktree, gitDir);
   if (!prebuild || !built) return;
-  if (given?.built === built) return ensureBuilt(work, prebuild, built);
+  if (given?.built === built) {
+    if (!(await ensureBuilt(work, prebuild, built))) await takeBack(given, worktree, gitDir);
+    return;
+  }
 
   const isTaken = (output: string): boolean =>
     tryStat(join(worktree, output), lstatSync) !== undefined ||
     !staysInside(worktree, dirname(join(worktree, output)));
-  if (prebuild.outputs.some(isTaken)) return;
+  if (prebuild.outputs.some(isTaken) || !(await ensureBuilt(work, prebuild, built))) return;
 
-  await ensureBuilt(work, prebuild, built);
   const source = (output: string): string => join(built, "tree", output);
   const isMade = (path: string): boolean => realPath(path) === path && tryStat(path)?.isDirectory() === true;
   const copied = prebuild.outputs.filter((output) => isMade(source(output)));
@@ -87,19 +90,26 @@ function folderFor({ env, run }: Work, prebuild: Prebuild): string {
   const site = requireSite(run);
   const variables = Object.entries(env).filter(([name]) => prebuild.variables.test(name));
   const period = Math.floor(Date.now() / (prebuild.days * DAY_MS));
-  const key = JSON.stringify([prebuild.inputs, prebuild.command, site.folder, variables.sort(), period]);
+  // One that only downloads is not steered by the C compiler, and has no use for its libraries.
+  const libraries = prebuild.variables.test("CC")
+    ? machineLibraries(Object.fromEntries(variables.sort()))
+    : [];
+  const { inputs, command } = prebuild;
+  const key = JSON.stringify([inputs, command, site.folder, variables.sort(), period, libraries.sort()]);
   return join(repositoryCaches({ env, site }), "prebuilt", digest(key, 16));
 }
 
-async function ensureBuilt(work: Work, prebuild: Prebuild, built: string): Promise<void> {
-  const ensure = async (lock: Lock): Promise<void> => {
+/** False if the build was killed. The next check then tries again. */
+async function ensureBuilt(work: Work, prebuild: Prebuild, built: string): Promise<boolean> {
+  const ensure = async (lock: Lock): Promise<boolean> => {
     if (!existsSync(usedFile(built))) {
       await dropUnused(dirname(built));
-      await build(work, prebuild, built, lock);
+      if ((await build(work, prebuild, built, lock)) === "killed") return false;
     }
     writeFileSync(usedFile(built), "");
+    return true;
   };
-  await withLock(`${built}.lock`, ensure, work.signal);
+  return withLock(`${built}.lock`, ensure, work.signal);
 }
 
 /** It exists once the build has ended, and its time is that of the latest use. */
@@ -113,7 +123,7 @@ async function build(
   { inputs, stubs, command }: Prebuild,
   built: string,
   lock: Lock,
-): Promise<void> {
+): Promise<"ended" | "killed"> {
   await removeTree(built);
   const tree = join(built, "tree");
   mkdirSync(join(tree, requireSite(work.run).folder ?? ""), { recursive: true });
@@ -124,8 +134,12 @@ async function build(
 
   const steps = [`built=${shellWord(tree)}; ${command}`];
   const failed = await runSteps(work, "dependencies", steps, { cwd: tree, holds: [lock] });
+  if (!failed || !(failed.problem || wasKilled(failed.exit_status))) return "ended";
+
   // What was cut short may have left half a file, or a stub.
-  if (failed && (failed.problem || wasKilled(failed.exit_status))) await removeTree(built);
+  await removeTree(built);
+  // One that met a limit would meet it again, and hold up every check.
+  return failed.problem ? "ended" : "killed";
 }
 
 /** One that was used lately stays, as a check may still be reading it. */
