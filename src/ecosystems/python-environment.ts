@@ -284,11 +284,13 @@ async function ensureVenv(
 
 /** What decides which packages are withheld. Most changes import nothing new from them, and leave the venv as it is. */
 function withheldBy({ imports, declared, listed }: Plan, sites: string[]): string {
-  if (imports.added.length === 0) return "";
+  const { earlier, named } = imports;
+  if (imports.added.length + named.added.length === 0) return "";
   const topOf = (name: string): string | undefined => name.split(".")[0];
   const installed = new Set(sites.flatMap(namesIn).map(topOf));
-  const added = imports.added.filter((name) => installed.has(topOf(name)));
-  return added.length > 0 ? digest(JSON.stringify([added, imports.earlier, declared, listed]), 16) : "";
+  const added = [imports, named].map((each) => each.added.filter((name) => installed.has(topOf(name))));
+  if (added.flat().length === 0) return "";
+  return digest(JSON.stringify([added, earlier, named.earlier, declared, listed]), 16);
 }
 
 function readMade(home: string): Made | undefined {

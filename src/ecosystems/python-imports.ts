@@ -7,13 +7,19 @@ import { writeUnsynced } from "../store/write.ts";
 import type { ProjectFiles } from "./ecosystem.ts";
 
 /** The dotted names of modules. */
-export interface Imports {
-  /** What the code imported before the change. */
+interface Modules {
+  /** What was there before the change. */
   earlier: string[];
   added: string[];
 }
 
-export const NO_IMPORTS: Imports = { earlier: [], added: [] };
+/** What the code imports. */
+export interface Imports extends Modules {
+  /** What the settings have Django or pytest import. */
+  named: Modules;
+}
+
+export const NO_IMPORTS: Imports = { earlier: [], added: [], named: { earlier: [], added: [] } };
 
 const STATEMENT =
   /(?:^|[:;])[ \t]*(?:from[ \t]+(\w[\w.]*)[ \t]+import\b[ \t(]*|import[ \t]+)([\w., \t]*)|(?:import_module|__import__|importorskip)\(\s*["'](\w[\w.]*)/gm;
@@ -25,6 +31,30 @@ function importsIn(source: string): string[] {
     return literal ?? (from ? [from, ...listed.map((name) => `${from}.${name}`)] : listed);
   });
   return [...new Set(names)];
+}
+
+const SETTINGS = [
+  "*settings*.py",
+  "*conftest.py",
+  "*pytest.ini",
+  "*pytest.toml",
+  "*tox.ini",
+  "*setup.cfg",
+  "*pyproject.toml",
+];
+const MODULE_LIST = /(?:APPS|pytest_plugins)\b.*?(?:=|\.\w+(?=\())[^\n[("']*(\[[^\]]*|\([^)]*|.*)/g;
+const QUOTED = /(?<=["'])\w[\w.]*(?=["'])/g;
+/** As in `MIDDLEWARE`. */
+const CLASS_PATH = /(?<=["'])(\w+\.)+[A-Z]\w*(?=["'])/g;
+const PYTEST_OPTIONS = /\baddopts\s*=\s*(\[[^\]]*|"""[^"]*|.*(\r?\n[ \t].*)*)/g;
+const PLUGIN_OPTION = /(?<=[\s"'=]-p[\s"',]{0,20})\w[\w.]*(?![\w.:])/g;
+
+/** Not every word: `[tool.black]` or a colour loads nothing, and the check may well run the user's Black. */
+function modulesNamedIn(settings: string): string[] {
+  const text = settings.replace(/(^|\s)#.*/gm, "");
+  const listed = [...text.matchAll(MODULE_LIST)].flatMap(([, list = ""]) => list.match(QUOTED) ?? []);
+  const plugins = text.match(PYTEST_OPTIONS)?.join("\n").match(PLUGIN_OPTION) ?? [];
+  return [...new Set([...listed, ...(text.match(CLASS_PATH) ?? []), ...plugins])];
 }
 
 /** The branches that are checked out under `folder`, given the lines of `git worktree list --porcelain`. */
@@ -50,23 +80,39 @@ export async function importsOfChange(
   // There is no change, or nothing to tell it from.
   if (bases.length === 0) return NO_IMPORTS;
 
-  const note = join(home, `imports-${digest(commits, 16)}.json`);
+  const note = join(home, `modules-${digest(commits, 16)}.json`);
   const known = tryRead(note);
   // A power loss may leave it cut short.
-  if (known?.endsWith("}")) return JSON.parse(known) as Imports;
+  if (known?.endsWith("}}")) return JSON.parse(known) as Imports;
 
-  const [earlier, now] = await Promise.all([importsAt(worktree, bases), importsAt(worktree, ["HEAD"])]);
-  const had = new Set(earlier);
-  const imports = { earlier, added: now.filter((name) => !had.has(name)) };
+  const compare = async (
+    read: (lines: string) => string[],
+    word: string,
+    files: string[],
+  ): Promise<Modules> => {
+    const at = async (commits: string[]): Promise<string[]> =>
+      read(await linesWith(word, worktree, commits, files));
+    const [earlier, now] = await Promise.all([at(bases), at(["HEAD"])]);
+    const had = new Set(earlier);
+    return { earlier, added: now.filter((name) => !had.has(name)) };
+  };
+  const [imported, named] = await Promise.all([
+    compare(importsIn, "import", ["*.py"]),
+    compare(modulesNamedIn, "", SETTINGS),
+  ]);
+  const imports = { ...imported, named };
   writeUnsynced(note, JSON.stringify(imports));
   return imports;
 }
 
-async function importsAt(worktree: string, commits: string[]): Promise<string[]> {
+async function linesWith(
+  word: string,
+  worktree: string,
+  commits: string[],
+  files: string[],
+): Promise<string> {
   const plain = ["-h", "-I", "--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules"];
-  return importsIn(
-    (await askGit(worktree, ["grep", ...plain, "-F", "import", ...commits, "--", "*.py"])) ?? "",
-  );
+  return (await askGit(worktree, ["grep", ...plain, "-F", "-e", word, ...commits, "--", ...files])) ?? "";
 }
 
 /** Files that list packages in forms that `readManifests` does not read whole. */

@@ -189,10 +189,10 @@ def from_conda(names):
     return found
 
 
-def undeclared():
-    """The user's packages that the change is the first to import, and that a fresh clone would not get."""
+def undeclared(added, earlier):
+    """The user's packages that the change is the first to use, and that a fresh clone would not get."""
     tops = {name.split(".")[0] for folder in sites for name in os.listdir(folder)}
-    added, earlier = ({name for name in with_parents(plan["imports"][key]) if name.split(".")[0] in tops} for key in ("added", "earlier"))
+    added, earlier = ({name for name in with_parents(names) if name.split(".")[0] in tops} for names in (added, earlier))
     if not added - earlier:
         return set()
 
@@ -217,7 +217,9 @@ def undeclared():
     return {name for name in installed if modules[name] & added and (name, "") not in reached}
 
 
-dropped |= undeclared()
+imports, named = plan["imports"], plan["imports"]["named"]
+dropped |= undeclared(imports["added"], imports["earlier"])
+dropped |= undeclared(named["added"], imports["earlier"] + named["earlier"])
 
 own, folders = [], []
 for number, packages in enumerate(sites):

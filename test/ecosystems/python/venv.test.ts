@@ -112,6 +112,21 @@ test("an import that the change adds must be declared, and what the project left
   const found = async () =>
     (await tree.sh(`for each in ${modules}; do python -c "import $each" && printf "$each "; done`)).stdout;
 
+  const apps = (...names) =>
+    `INSTALLED_APPS = [\n  # "six",\n  ${names.map((name) => `"${name}",\n`).join("")}]\n`;
+  tree.commit({
+    "site/settings.py": `${apps("flit_core")}MIDDLEWARE = ["cloud.store.Cache"]\nREPORT = "six.xml"\n`,
+    "pytest.ini": "[pytest]\naddopts = -p no:six\n[other]\ncommands = mkdir -p six\n",
+  });
+  expect(await found()).toBe("flit_core pluggy six cloud.queue ");
+  tree.commit({ "site/settings.py": apps("six"), "pytest.ini": "[pytest]\naddopts = -p cloud.queue\n" });
+  expect(await found()).toBe("flit_core pluggy cloud.store ");
+  // What the target's settings name already need not be declared.
+  world.repository.git("branch", "released", tree.git("rev-parse", "HEAD").trim());
+  tree.commit({ "conftest.py": 'pytest_plugins = ("six.moves", "cloud.store")\n' });
+  expect(await found()).toBe("flit_core pluggy six cloud.queue ");
+
+  tree.commit({ "site/settings.py": null, "pytest.ini": null, "conftest.py": null });
   tree.commit({ "more.py": "import flit_core, pluggy, six as old\nfrom cloud import (store, queue)\n" });
   expect(await found()).toBe("flit_core pluggy ");
   tree.commit({ "environment.yml": "dependencies:\n  - pip:\n    - cloud-store[old]\n" });
