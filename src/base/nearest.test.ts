@@ -6,9 +6,10 @@ test.for([
   ["SHOP", "Shop"],
   ["shpo", "Shop"],
   ["rnu", "run"],
+  ["statsu", "status"],
   ["fix", undefined],
   ["nope", undefined],
   ["", undefined],
 ])("%j is taken for %j", ([typed, meant]) => {
-  expect(nearest(typed, ["coder", "Shop", "run", "pi", "open"])).toBe(meant);
+  expect(nearest(typed, ["coder", "Shop", "run", "pi", "open", "stats", "status"])).toBe(meant);
 });

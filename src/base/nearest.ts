@@ -9,11 +9,13 @@ export function nearest(typed: string, known: readonly string[]): string | undef
 
   const wanted = typed.toLowerCase();
   const names = known.map((name) => name.toLowerCase());
+  // Two swapped letters are one slip, but count as two edits.
+  const swapped = names.includes(wanted) ? -1 : names.findIndex((name) => hasPairSwapped(wanted, name));
+  if (swapped >= 0) return known[swapped];
+
   const best = closest(wanted, names);
   const isNear = distance(wanted, best) <= Math.min(MOST_SLIPS, wanted.length / LETTERS_PER_SLIP);
-
-  // Two swapped letters count as two edits, which is more than a short word is allowed.
-  return known[isNear ? names.indexOf(best) : names.findIndex((name) => hasPairSwapped(wanted, name))];
+  return isNear ? known[names.indexOf(best)] : undefined;
 }
 
 function hasPairSwapped(typed: string, name: string): boolean {
