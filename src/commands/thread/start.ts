@@ -1,4 +1,5 @@
 import { mailId } from "../../desk/mail/paths.ts";
+import { requireSomeRoute } from "../../desk/mail/post.ts";
 import { sendOnce } from "../../desk/mail/send-once.ts";
 import { startThread } from "../../desk/mail/thread.ts";
 import { readTask, taskName } from "../../desk/tasks/task.ts";
@@ -22,6 +23,7 @@ export default defineCommand({
   async run(input, context) {
     const desk = await context.desk();
     const task = input.task && taskName(readTask(desk, input.task.project, input.task.id));
+    requireSomeRoute(desk, input.with);
     const opening = { participants: input.with, subject: input.subject, task };
 
     return sendOnce(desk, opening, async ({ killed, note }) => {

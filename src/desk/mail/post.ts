@@ -125,7 +125,7 @@ function requireAnswerable(thread: Thread, original: Message, kind: Reply["kind"
 }
 
 interface Route {
-  thread: Thread;
+  thread: Pick<Thread, "task">;
   from: string;
   to: string;
 }
@@ -149,6 +149,22 @@ export function requireRoute(desk: Store, route: Route): void {
     const rule = "A driver may write only to coordinators and to the coordinator of its own unfinished task";
     throw new Refusal("not-allowed", `${rule}, so ${from} cannot write to ${to}.`, { hint });
   }
+}
+
+/** Refuses a thread of drivers alone, if none of them may write to another. */
+export function requireSomeRoute(desk: Store, participants: string[]): void {
+  const seats = expandAddresses(desk, participants);
+  if (seats.length < 2 || seats.some((seat) => roleOf(desk, seat) !== "driver")) return;
+  if (seats.some((from) => seats.some((to) => to !== from && worksFor(desk, { thread: {}, from, to }))))
+    return;
+
+  throw new Refusal(
+    "not-allowed",
+    "Drivers may not write to each other, so nobody could post in this thread.",
+    {
+      hint: "Add their coordinator to --with, who can pass messages on.",
+    },
+  );
 }
 
 /** Tries the thread's task and those that answered before, so that the project is seldom listed. */

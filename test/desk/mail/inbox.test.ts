@@ -4,9 +4,19 @@ import fc from "fast-check";
 import { CORE_SCHEMA, load } from "js-yaml";
 import { expect, test } from "vitest";
 import { dequeue, enqueue, queueEntries } from "../../../src/desk/mail/queue.ts";
-import { CART, LEAD, MAIN, office } from "./office.ts";
+import { CART, LEAD, MAIN, office, TAX } from "./office.ts";
 
 const QUEUE = ".atdd-flow/pi-inbox/driver.cart%40shop";
+
+test("a thread in which nobody could post is refused", async () => {
+  const { cli } = office();
+  const start = (seats) => cli(`thread start --with ${seats} --subject Totals`);
+  expect(await start([CART, TAX])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("coordinator"),
+  });
+  expect(await start([CART, TAX, LEAD])).toMatchObject({ status: 0 });
+});
 
 test("a request and its result travel through the commands", async () => {
   const { cli, bodies } = office();
