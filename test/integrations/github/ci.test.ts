@@ -4,6 +4,7 @@ import { isReviewBot } from "../../../src/integrations/github/flow/remarks.ts";
 import {
   missingAfterDraft,
   missingRequired,
+  missingServices,
   missingWorkflows,
   triggerIn,
 } from "../../../src/integrations/github/pulls/expected-checks.ts";
@@ -68,6 +69,26 @@ test("only what the code can have caused is red, and only the latest run of a wo
     expect([...new Set((await github.checks(commit)).map(({ state }) => state))], commit).toEqual(states);
   }
   expect(await github.checks("unpaid")).toMatchObject([{ workflow: ".github/workflows/1.yml" }]);
+});
+
+test("a service outside Actions is expected for ten minutes if it is usual on merged pull requests", async () => {
+  const { hub, github } = await connected();
+  for (const [head, author] of [["a"], ["b"], ["c"], ["d", "renovate[bot]"]]) {
+    const { number, commit } = hub.openPull({ head, author, files: { [head]: "" } });
+    hub.runWorkflow(commit, "success", [{ name: "test", conclusion: "success" }]);
+    hub.setStatus(commit, "jenkins", "success");
+    if (head < "c") hub.setCheckRun(commit, "circle", "success");
+    else hub.setStatus(commit, "rare", "success");
+    hub.mergePull(number);
+  }
+  const base = { branch: "main", commit: hub.origin.git("rev-parse", "main") };
+  hub.setStatus(base.commit, "deploy", "success");
+
+  const missing = async (checks, seconds) =>
+    (await missingServices(github, checks, base, seconds * 1000)).map(({ name }) => name);
+  expect(await missing([], 599)).toEqual(["jenkins", "circle"]);
+  expect(await missing([{ name: "jenkins" }], 0)).toEqual(["circle"]);
+  expect(await missing([], 600)).toEqual([]);
 });
 
 test("an Enterprise Server is asked at its own addresses, and may lack Actions, rulesets and queues", async () => {

@@ -5,7 +5,7 @@ import type { Project } from "../../../desk/projects/project.ts";
 import type { Context } from "../../../engine/context.ts";
 import * as answers from "./answers.ts";
 import { jobLog, latestCheckRuns } from "./check-runs.ts";
-import { asRefusal, httpStatusOf, isForbidden } from "./errors.ts";
+import { asRefusal, httpStatusOf, isForbidden, unlessWithheld } from "./errors.ts";
 import type { GitHubPlace } from "./locate.ts";
 import { findToken, locateGitHub } from "./locate.ts";
 import {
@@ -17,7 +17,7 @@ import {
   repositoryMethods,
 } from "./merging.ts";
 import type { GitHubConnection } from "./transport.ts";
-import type { GitHub, GitHubSettings, MergeRequest, MergeResult, Pull } from "./types.ts";
+import type { CommitCheck, GitHub, GitHubSettings, MergeRequest, MergeResult, Pull } from "./types.ts";
 
 interface GitHubOptions {
   /** The repository's folder. */
@@ -60,6 +60,17 @@ function calls(octokit: GitHubConnection, place: GitHubPlace, signal: AbortSigna
   async function readPull(number: number): Promise<Pull> {
     const route = "GET /repos/{owner}/{repo}/pulls/{pull_number}";
     return answers.pull((await octokit.request(route, { ...here, pull_number: number })).data);
+  }
+
+  async function statuses(ref: string): Promise<CommitCheck[]> {
+    // The plugin leaves each page whole here, whatever its types say, because the answer has a `url`.
+    const combined = await octokit.paginate<answers.Schemas["combined-commit-status"]>({
+      method: "GET",
+      url: "/repos/{owner}/{repo}/commits/{ref}/status",
+      ...pages,
+      ref,
+    });
+    return combined.flatMap((page) => page.statuses).map(answers.status);
   }
 
   async function merge(number: number, request: MergeRequest): Promise<MergeResult> {
@@ -149,15 +160,21 @@ function calls(octokit: GitHubConnection, place: GitHubPlace, signal: AbortSigna
     },
 
     async checks(ref) {
-      const query = { ...pages, ref };
-      // The plugin leaves each page whole here, whatever its types say, because the answer has a `url`.
-      const combined = await octokit.paginate<answers.Schemas["combined-commit-status"]>({
-        method: "GET",
-        url: "/repos/{owner}/{repo}/commits/{ref}/status",
-        ...query,
-      });
-      const statuses = combined.flatMap((page) => page.statuses);
-      return [...statuses.map(answers.status), ...(await latestCheckRuns(octokit, query))];
+      return [...(await statuses(ref)), ...(await latestCheckRuns(octokit, { ...pages, ref }))];
+    },
+
+    async outsideChecks(ref) {
+      const route = "GET /repos/{owner}/{repo}/commits/{ref}/check-runs";
+      const set = (await unlessWithheld(statuses(ref))) ?? [];
+      const runs = (await unlessWithheld(octokit.paginate(route, { ...pages, ref }))) ?? [];
+      const outside = runs.map(answers.checkRun).filter(({ job }) => job === undefined);
+      return [...set, ...outside].map(({ name }) => name);
+    },
+
+    async latelyMerged(base) {
+      const query = { ...here, base, state: "closed", per_page: 30 } as const;
+      const { data } = await octokit.request("GET /repos/{owner}/{repo}/pulls", query);
+      return data.map(answers.pullSummary).filter(({ state }) => state === "merged");
     },
 
     async reviews(number) {

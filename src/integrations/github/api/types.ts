@@ -143,6 +143,10 @@ export interface GitHub {
   listOpenPulls(): Promise<PullSummary[]>;
   /** The latest of each status, check run and workflow run. Empty where nothing reports on the commit. */
   checks(commit: string): Promise<CommitCheck[]>;
+  /** The names of the statuses, and of the check runs from outside Actions, that a commit has. */
+  outsideChecks(commit: string): Promise<string[]>;
+  /** The merged ones among the base's latest closed pull requests, newest first. */
+  latelyMerged(base: string): Promise<PullSummary[]>;
   /** The telling end of an Actions job's log, masked. */
   jobLog(job: number): Promise<string>;
   /** `active`, or a way of being disabled, for each workflow's file. Undefined if the token may not read Actions. */

@@ -12,6 +12,7 @@ import {
   LATEST_START_MS,
   missingAfterDraft,
   missingRequired,
+  missingServices,
   missingWorkflows,
   triggersAt,
 } from "./expected-checks.ts";
@@ -59,6 +60,9 @@ export async function readReadiness(
     ...missingAfterDraft(reported, triggers, Date.now() - Date.parse(pull.updatedAt)),
     ...reviewing.map((login) => expected(`the review by ${login}`)),
   ];
+  // This takes several requests, and matters only once nothing else holds the merge back.
+  if (pull.state === "open" && checks.every(({ state }) => state === "success"))
+    checks.push(...(await missingServices(github, reported, pull.base, ageMs)));
 
   const asked = rules.queue === "no" ? undefined : await github.queue(pull.number);
   const queue = asked ?? (rules.queue === "yes" ? { isQueued: false, lacksApproval: false } : undefined);

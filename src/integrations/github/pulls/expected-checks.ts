@@ -2,10 +2,12 @@ import { load } from "js-yaml";
 import { gitList } from "../../../git/git.ts";
 import { readFileAt, resolveCommit } from "../../../git/repository.ts";
 import { UNREADABLE } from "../api/answers.ts";
-import type { BranchRules, CommitCheck } from "../api/types.ts";
+import type { BranchRules, CommitCheck, GitHub, Pull } from "../api/types.ts";
 
 const USUAL_START_MS = 60_000;
 export const LATEST_START_MS = 10 * 60_000;
+
+const PULLS_TO_LEARN_FROM = 3;
 
 const EVENTS = ["push", "pull_request", "pull_request_target"];
 
@@ -116,6 +118,33 @@ export function missingWorkflows(
       ? [{ ...expected(path), state: "halted", summary: "never started" }]
       : [];
   });
+}
+
+/**
+ * The checks from outside Actions that are usual here and have not reported. No file announces them, and GitHub
+ * makes a check suite even for an app that never runs one, so they are learnt from earlier pull requests.
+ */
+export async function missingServices(
+  github: GitHub,
+  checks: CommitCheck[],
+  base: Pull["base"],
+  ageMs: number,
+): Promise<CommitCheck[]> {
+  if (ageMs >= LATEST_START_MS) return [];
+
+  // Bots add checks of their own to their pull requests.
+  const merged = (await github.latelyMerged(base.branch)).filter(({ author }) => !author.endsWith("[bot]"));
+  const heads = merged.slice(0, PULLS_TO_LEARN_FROM).map(({ head }) => head.commit);
+  // The base is only second best, as it also has the checks that follow a merge.
+  const commits = heads.length > 0 ? heads : [base.commit];
+
+  const earlier: string[][] = [];
+  for (const commit of commits) earlier.push(await github.outsideChecks(commit));
+  const isUsual = (name: string): boolean =>
+    earlier.filter((names) => names.includes(name)).length >= earlier.length / 2;
+  return [...new Set(earlier.flat())]
+    .filter((name) => isUsual(name) && !checks.some((check) => check.name === name))
+    .map((name) => expected(name));
 }
 
 export function expected(name: string): CommitCheck {

@@ -60,6 +60,7 @@ export function routesOf(state: State, pulls: Pulls): Route[] {
       const [wanted, head] = [query.get("state") ?? "open", query.get("head")];
       const listed = state.pulls
         .filter((pull) => !head || head === `${pull.fork ? pull.author : state.owner}:${pull.head}`)
+        .filter((pull) => pull.base === (query.get("base") ?? pull.base))
         .filter((pull) => pulls.follow(pull).state === wanted || wanted === "all");
       const ordered = query.get("direction") === "asc" ? listed : listed.toReversed();
       return page(ordered).map((pull) => shapes.listedPull(state, pull));
