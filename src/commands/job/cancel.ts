@@ -6,6 +6,7 @@ import { settleRun } from "../../engine/runner/drive-run.ts";
 import { cancelJob, cancelRun, runState } from "../../engine/runs/control.ts";
 import { sendOwedEvents } from "../../engine/runs/notify.ts";
 import { takeOverRun } from "../../engine/runs/take-over.ts";
+import { withdrawMerge } from "../../features/run/withdraw-merge.ts";
 import { isLocked } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";
@@ -33,6 +34,7 @@ export default defineCommand({
 
     if (job) await cancelOneJob(context, desk, run, id);
     else if (!isTaken || !run.end || run.end.outcome === "paused") await cancelWhole(desk, run);
+    await withdrawMerge(context, desk, run.id);
     await sendOwedEvents(context, desk);
     return {
       id,

@@ -1,9 +1,9 @@
 import { Refusal } from "../../base/refusal.ts";
 import { requirePolicyMaker } from "../../desk/seats/roles.ts";
 import { readTask, taskName } from "../../desk/tasks/task.ts";
-import { stopRun } from "../../engine/runner/drive-run.ts";
 import { describeLaunch, requireTerminal, startAgent } from "../../features/live-seats/launch.ts";
 import { choosePlace } from "../../features/live-seats/launch-pane.ts";
+import { stopTaskRun } from "../../features/run/close-task.ts";
 import { planTakeover } from "../../features/tasks/takeover.ts";
 import { defineCommand, EXIT } from "../call/command.ts";
 import { field } from "../call/fields.ts";
@@ -40,7 +40,7 @@ export default defineCommand({
 
     const place = namesPane(choice) ? await choosePlace(context, desk, seat, choice) : undefined;
     if (!place) requireTerminal();
-    if (isOpen) await stopRun(context, desk, run.id, "A person took its task over.");
+    if (isOpen) await stopTaskRun(context, desk, run.id, "A person took its task over.");
     return { ...(await startAgent(context, desk, plan, place)), ...about };
   },
 

@@ -45,6 +45,8 @@ const EndSchema = v.looseObject({
   ttl: v.optional(DurationSchema),
   /** Never stored: a reader works it out from `ttl`. */
   expired: v.optional(v.boolean()),
+  /** When a person gave the run up, and how its task stood then. */
+  aborted: v.optional(v.looseObject({ at: v.string(), task_status: v.optional(v.string()) })),
 });
 
 /** Something that happened and that no other field records. `id` is unique in its run. */

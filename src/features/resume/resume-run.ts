@@ -1,4 +1,8 @@
+import { now } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { short } from "../../base/wording.ts";
+import { openRevert } from "../../desk/tasks/reverts.ts";
+import { taskName } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import { requireItsQueue } from "../../engine/fleet.ts";
 import { requireFilledIn } from "../../engine/given-text.ts";
@@ -11,6 +15,7 @@ import {
   type Run,
   readRun,
   runLockFile,
+  updateRun,
   type Verb,
 } from "../../engine/records/run.ts";
 import { loadReports, type RunReport } from "../../engine/report.ts";
@@ -28,6 +33,8 @@ import type { Store } from "../../store/store.ts";
 import type { BacklogRow } from "../backlog/report.ts";
 import { withoutWatch } from "../backlog/survey.ts";
 import { isGivenUp, isPausedTree, verbForTree } from "../delegation/tree-pause.ts";
+import { taskOfRun } from "../history/run-standing.ts";
+import { withdrawMerge } from "../run/withdraw-merge.ts";
 import { taskRunOptionsOf } from "../tasks/flow/run-options.ts";
 import { refusalIfReplaced } from "./find-run.ts";
 
@@ -79,7 +86,12 @@ function requireSameStop({ seen }: Context, { id, end, ended_at }: Run): void {
 async function abort(context: Context, desk: Store, run: Run): Promise<RunReport> {
   const { id, end, project, task } = run;
   if (!end || isHalted(run)) {
-    const aborted = await cancelRun(desk, id, "A person aborted it.");
+    await cancelRun(desk, id, "A person aborted it.");
+    const mark = { at: now(), task_status: taskOfRun(desk, run)?.status };
+    const aborted = updateRun(desk, id, (current) =>
+      current.end?.outcome === "failed" ? { ...current, end: { ...current.end, aborted: mark } } : current,
+    );
+    await withdrawMerge(context, desk, id);
     context.fleet?.sweep(desk);
     await sendOwedEvents(context, desk);
     return (await loadReports(context.registry))(desk, aborted);
@@ -122,6 +134,7 @@ async function reopened(
         : `deskmoot resume ${id}`,
     });
   }
+  if (end?.outcome === "merged") requireUnreverted(desk, run);
   if (!canReopen) return run;
 
   const refusal = refusalIfReplaced(desk, run);
@@ -134,6 +147,22 @@ async function reopened(
   const delivering = taskRunOptionsOf(run);
   if (delivering) await requireNoLiveAgent(context, desk, delivering, `deskmoot resume ${id}`);
   return reopenRun(desk, run, text, { approve, verb });
+}
+
+/** The run's report would say that the work is on the target. */
+function requireUnreverted(desk: Store, run: Run): void {
+  const task = taskOfRun(desk, run);
+  const revert = task && openRevert(task);
+  if (!revert) return;
+
+  const name = taskName(task);
+  throw new Refusal(
+    "finished",
+    `Run ${run.id} landed ${name}, but ${short(revert.commit)} has since reverted that.`,
+    {
+      hint: `deskmoot run --task ${name}`,
+    },
+  );
 }
 
 export function isFailedAgent({ agent, state }: Job): boolean {

@@ -23,6 +23,13 @@ import { findContest } from "../tasks/contest.ts";
 import { resolvePolicy } from "../tasks/policy.ts";
 import { targetOf } from "../tasks/task-branch.ts";
 import type { DiscardOptions } from "./flow/discard.ts";
+import { withdrawMerge } from "./withdraw-merge.ts";
+
+/** Ends a task's run, and with it a merge that the run has asked for. */
+export async function stopTaskRun(context: Context, desk: Store, id: string, reason: string): Promise<void> {
+  await stopRun(context, desk, id, reason);
+  await withdrawMerge(context, desk, id);
+}
 
 /** Stops the task's run and clears its worktree. `branch` is where its work stays. */
 export async function discardTask(
@@ -35,7 +42,7 @@ export async function discardTask(
 
   const spec = await planDiscard(desk, task, context);
   const last = lastRunOf(desk, task);
-  if (last) await stopRun(context, desk, last.id, "Its task was discarded.");
+  if (last) await stopTaskRun(context, desk, last.id, "Its task was discarded.");
   const { outcome, reason, hint } = await driveRun(context, desk, await beginRun(context, desk, spec));
   if (outcome !== "done")
     throw new Refusal("not-discarded", reason ?? "The discard was interrupted.", { hint });
@@ -93,7 +100,7 @@ export async function closeTask(
   requireIdle(desk, task);
 
   const last = lastRunOf(desk, task);
-  if (last) await stopRun(context, desk, last.id, `Its task was ${decision.kind}.`);
+  if (last) await stopTaskRun(context, desk, last.id, `Its task was ${decision.kind}.`);
   return updateTask(desk, project, id, (current) => {
     requireIdle(desk, current);
     return disposeTask(desk, current, actor, decision);

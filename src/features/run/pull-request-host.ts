@@ -2,7 +2,9 @@ import { Refusal } from "../../base/refusal.ts";
 import type { Task } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
+import type { Run } from "../../engine/records/run.ts";
 import type { Registry } from "../../engine/registry.ts";
+import type { Store } from "../../store/store.ts";
 import type { PullRequestSteps } from "./flow/state.ts";
 
 export interface RemoteStart {
@@ -43,6 +45,8 @@ export interface PullRequestHost {
   ): Promise<RemoteStart>;
   /** No local branch is made or moved. */
   fetchForReview(open: OpenProject, asked: PullToFetch, context: Context): Promise<FetchedPull>;
+  /** Takes back a merge that the run has asked for, and warns if it cannot. */
+  withdraw(desk: Store, run: Run, task: Task, context: Context): Promise<void>;
 }
 
 declare module "../../engine/registry.ts" {

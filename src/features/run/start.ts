@@ -31,6 +31,7 @@ import type { PolicySource } from "../tasks/policy.ts";
 import { type PolicyValues, policyFlags, withStartingFolder } from "../tasks/policy-flags.ts";
 import { warnOfUnseenFiles } from "../tasks/unseen-files.ts";
 import { planLanding, planTaskRun, type TaskRunPlan, type TaskRunRequest } from "./plan-run.ts";
+import { withdrawMerge } from "./withdraw-merge.ts";
 
 export interface TaskToRun extends PolicyValues {
   /** With `task`, it is feedback on the work so far. */
@@ -184,6 +185,8 @@ export async function replaceRun(context: Context, desk: Store, task: Task, spec
   try {
     await requireSandboxFor(context, desk, spec);
     await cancelRun(desk, last.id, `Run ${spec.id} took the task over.`);
+    // A run that only lands the same work keeps its place in a merge queue.
+    if (!spec.options.delivery) await withdrawMerge(context, desk, last.id);
     return await beginRun(context, desk, withEarlierBound(spec, last));
   } finally {
     lock.release();

@@ -82,6 +82,7 @@ function runConcern({ run, state }: RunToReport, task: TaskRow | undefined): Con
 }
 
 function stillMatters(run: RunRow, task: TaskRow | undefined): boolean {
+  if (run.end?.aborted) return false;
   // A workflow that was reset waits for nobody.
   if (!run.task) return run.end?.question !== UNSTARTED;
   // A discard marks its task first, and clears the worktree after.

@@ -77,7 +77,7 @@ export function deskOverviewOf(
       ...unreadable.map((fault) => unreadableConcern(desk, fault)),
     ]),
     running,
-    in_flight: summaries.filter(({ status }) => status === "in_progress"),
+    in_flight: summaries.filter(({ status }) => status !== "todo"),
     ready: summaries.filter(({ status }) => status === "todo"),
     counts: { runs: work.runs.length, queued: queued.length || undefined, tasks: countTasks(work.tasks) },
   };
@@ -128,7 +128,10 @@ function countTasks(tasks: TaskRow[]): Overview["counts"]["tasks"] {
 /** The most pressing thing about a live task, if there is any. */
 function taskConcern(task: TaskRow, work: Workload): Concern | undefined {
   const waiting = work.waitingOf(task);
-  const checkpoint = work.checkpointOf(task);
+  // Whoever aborted the task's run has already decided about what that run left.
+  const aborted = work.abortOf(task);
+  const written = work.checkpointOf(task);
+  const checkpoint = aborted && written && written.updated_at <= aborted.at ? undefined : written;
   const concern = (kind: Concern["kind"], reason: string | null, command?: string): Concern => ({
     kind,
     subject: taskName(task),
@@ -148,7 +151,7 @@ function taskConcern(task: TaskRow, work: Workload): Concern | undefined {
     const command = waiting.length > 0 ? `deskmoot status task ${taskWords(task)}` : unblockCommand(task);
     return concern("blocked", task.blocker, command);
   }
-  if (task.status === "review") {
+  if (task.status === "review" && aborted?.task_status !== "review") {
     return concern("review", `For ${task.coordinator} to judge.`, `deskmoot status task ${taskWords(task)}`);
   }
   if (checkpoint?.status === "blocked") return ofSeat("seat-blocked");

@@ -2,7 +2,7 @@ import { mainSeat, parseAddress } from "../../desk/seats/address.ts";
 import { type Checkpoint, listCheckpoints } from "../../desk/seats/checkpoint.ts";
 import { indexByProject, waitingFor } from "../../desk/tasks/dependencies.ts";
 import { isLive, listTasks, type TaskRow } from "../../desk/tasks/task.ts";
-import { listRuns } from "../../engine/records/run.ts";
+import { type End, listRuns } from "../../engine/records/run.ts";
 import { runState } from "../../engine/runs/control.ts";
 import type { Store } from "../../store/store.ts";
 import { currentRuns } from "../workflows/flow/options.ts";
@@ -20,6 +20,8 @@ export interface Workload {
   isSolo(project: string): boolean;
   /** The assignee's, for a live task. */
   checkpointOf(task: TaskRow): Checkpoint | undefined;
+  /** Set if a person aborted its latest run. */
+  abortOf(task: TaskRow): End["aborted"];
 }
 
 export function readWorkload(desk: Store, project?: string): Workload {
@@ -28,6 +30,7 @@ export function readWorkload(desk: Store, project?: string): Workload {
   const checkpoints = listCheckpoints(desk, busySeats(tasks.rows));
   const bySeat = new Map(checkpoints.rows.map((checkpoint) => [checkpoint.seat, checkpoint]));
   const byProject = indexByProject(tasks.rows);
+  const aborts = new Map(runs.rows.map(({ id, end }) => [id, end?.aborted]));
   const staffed = new Set(tasks.rows.filter(isHandedOut).map((task) => task.project));
 
   return {
@@ -43,6 +46,7 @@ export function readWorkload(desk: Store, project?: string): Workload {
     waitingOf: (task) => waitingFor(task, byProject.get(task.project) ?? new Map()),
     isSolo: (name) => !staffed.has(name),
     checkpointOf: ({ assignee }) => (assignee === undefined ? undefined : bySeat.get(assignee)),
+    abortOf: ({ run }) => aborts.get(run?.root ?? ""),
   };
 }
 

@@ -6,4 +6,5 @@ export default {
   steps: { land: throughPullRequest, publishForReview },
   fetchStart: async (...args) => (await import("./pulls/start.ts")).planPullRequest(...args),
   fetchForReview: async (...args) => (await import("./pulls/review.ts")).fetchForReview(...args),
+  withdraw: async (...args) => (await import("./pulls/withdraw.ts")).withdrawFromQueue(...args),
 } satisfies PullRequestHost;

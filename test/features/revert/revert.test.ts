@@ -56,6 +56,7 @@ test("a reverted task goes on from its work, lands whole again, and can be rever
   expect(shop.repo.read("limit.txt")).toBe("fine\n");
   expect(await shop.land({ project: "shop", task: "ready" })).toMatchObject(refused("dependency-reverted"));
   expect(await shop.revert(run)).toMatchObject(refused("not-landed"));
+  expect(await shop.json(["resume", run.root])).toMatchObject(refused("finished"));
   expect((await shop.cli("status")).stdout).toContain(`deskmoot run --task shop/${run.task}`);
   expect((await shop.cli(["run", "--ready", "--merge", ...CHECK, "--json"])).json).toContainEqual(
     expect.objectContaining({

@@ -15,7 +15,8 @@ async function shopOnGitHub({ files = {}, settings = {}, ...state } = {}) {
     github: { api_url: github.url, ...settings },
   });
 
-  const looks = () => github.requests.filter(({ path }) => path.endsWith("/status")).length;
+  const looks = () =>
+    github.requests.filter(({ path }) => path.endsWith(`${github.pulls[0].commit}/status`)).length;
   return {
     shop,
     github,
@@ -163,6 +164,46 @@ test("a cancelled run takes its pull request out of the merge queue", async () =
   const [{ root }] = JSON.parse((await shop.cli("job list --json")).stdout);
   await shop.cli(["job", "cancel", root]);
   expect([(await running).outcome, github.pull(1).queued]).toEqual(["failed", false]);
+});
+
+test("a merge waits for a service that has reported before, and leaves the queue when a dead run is given up", async () => {
+  const { shop, github } = await shopOnGitHub({ mergeQueue: true });
+  github.setStatus(github.origin.git("rev-parse", "main"), "jenkins", "success");
+  const run = await shop.run("--pr");
+  github.setStatus(run.commit, "lint", "success");
+  const { missing } = await shop.json(["task", "gate", "shop", run.task]);
+  expect(missing[0].message).toContain("have not reported yet: jenkins");
+
+  github.setStatus(run.commit, "jenkins", "success");
+  const runner = shop.start(["task", "land", "shop", run.task]);
+  await waitFor(() => github.pull(1).queued);
+  runner.kill("SIGKILL");
+  await runner.finished;
+  const { root } = shop.task(run).run;
+
+  const { token } = github;
+  github.token = "renewed";
+  const failed = await shop.cli(["job", "cancel", root]);
+  expect(failed.stderr).toContain("could not be withdrawn");
+  github.token = token;
+  await shop.cli(["job", "cancel", root]);
+  expect(github.pull(1).queued).toBe(false);
+
+  // A run whose time is up has no runner either.
+  shop.amendTask(run, { run: { ...shop.task(run).run, timeout: "1s" } });
+  github.pull(1).queued = true;
+  const paused = await shop.land(run);
+  expect(paused).toMatchObject({ exit: 3, reason: expect.stringContaining("can still land") });
+  await shop.cli(["resume", paused.root, "abort"]);
+  expect(github.pull(1).queued).toBe(false);
+  expect((await shop.cli("status --json")).json).toMatchObject({
+    attention: [],
+    in_flight: [{ id: run.task }],
+  });
+
+  github.pull(1).queued = true;
+  await shop.cli(["task", "discard", `shop/${run.task}`]);
+  expect(github.pull(1).queued).toBe(false);
 });
 
 slowTest(

@@ -25,10 +25,10 @@ import type { PullJob, Wait } from "./pull-job.ts";
 import { endedEarlier, fetchBase, fetchHead, finishMerged, openPullJob } from "./pull-job.ts";
 import { notePullRequest, recordPullRequest } from "./record.ts";
 import { heardFindings, readWatchHistory } from "./watch-history.ts";
+import { withdrawFromQueue } from "./withdraw.ts";
 
 const FIRST_POLL_MS = 500;
 const LONGEST_POLL_MS = 15_000;
-const LEAVING_MS = 30_000;
 
 const WRONG_METHOD = /not allowed|not enabled|merge commits/i;
 
@@ -47,19 +47,20 @@ export async function mergePull(work: Work<Job<"merge-pull">>): Promise<Outcome<
   }
 }
 
-/** GitHub's queue would merge the work of a cancelled run all the same. */
-async function leaveQueue(work: Work<Job<"merge-pull">>): Promise<void> {
-  const { project, id } = requireTask(work.run);
-  const number = readTask(work.desk, project, id).pull_request?.number;
-  if (number === undefined) return;
+function leaveQueue(work: Work<Job<"merge-pull">>): Promise<void> {
+  const { desk, run, env } = work;
+  const { project, id } = requireTask(run);
+  return withdrawFromQueue(desk, run, readTask(desk, project, id), {
+    env,
+    warn: (text) => work.notice(text),
+  });
+}
 
-  try {
-    const { github } = await openPullJob(work.withSignal(AbortSignal.timeout(LEAVING_MS)));
-    if (!(await github.queue(number))?.isQueued) return;
-    await github.dequeue(await github.getPull(number, { settle: false }));
-  } catch (error) {
-    work.notice(`Pull request #${number} may still be in GitHub's merge queue. ${(error as Error).message}`);
-  }
+/** The pull request keeps its place, or a queue that is slower than the timeout would never merge it. */
+function timedOut(obstacle: Obstacle, runId: string): Obstacle {
+  if (obstacle.code !== "pull-queued") return obstacle;
+  const message = `${obstacle.message} It can still land, unless you run: deskmoot resume ${runId} abort`;
+  return { ...obstacle, message };
 }
 
 async function waitAndMerge(work: Work<Job<"merge-pull">>): Promise<Outcome<"merge-pull">> {
@@ -87,7 +88,7 @@ async function waitAndMerge(work: Work<Job<"merge-pull">>): Promise<Outcome<"mer
     wasBlocked = isBlocked;
 
     if ("wait" in step) {
-      if (Date.now() >= giveUpAt) return { result: { obstacle: step.wait } };
+      if (Date.now() >= giveUpAt) return { result: { obstacle: timedOut(step.wait, run.runId) } };
       work.activity(step.wait.message);
     }
     await sleep(pause, undefined, { signal: work.signal });
