@@ -201,7 +201,13 @@ test("a merge waits for a service that has reported before, and leaves the queue
     in_flight: [{ id: run.task }],
   });
 
+  // A landing that fails before it comes to the merge has the place all the same.
   github.pull(1).queued = true;
+  github.token = "renewed";
+  const refused = await shop.land(run);
+  expect(shop.task(run).run.root).toBe(refused.root);
+  expect(refused.root).not.toBe(paused.root);
+  github.token = token;
   await shop.cli(["task", "discard", `shop/${run.task}`]);
   expect(github.pull(1).queued).toBe(false);
 });

@@ -39,9 +39,11 @@ export async function withdrawFromQueue(
 }
 
 /** A job that has a result has left the queue, unless its time ran out there. */
-function mayHaveQueued(desk: Store, { id }: Run): boolean {
-  const job = jobsOf("merge-pull", listJobs(desk, id).rows).at(-1);
-  if (!job?.result) return job !== undefined;
+function mayHaveQueued(desk: Store, run: Run): boolean {
+  const job = jobsOf("merge-pull", listJobs(desk, run.id).rows).at(-1);
+  // A run that only lands takes over the place of the run before it.
+  if (!job) return taskRunOptionsOf(run)?.delivery !== undefined;
+  if (!job.result) return true;
   return "obstacle" in job.result && job.result.obstacle.code === "pull-queued";
 }
 
