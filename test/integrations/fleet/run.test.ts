@@ -332,28 +332,32 @@ slowTest("a timeout, a cancel and a bound on cost hold on a fleet", async () => 
   await leavesNothing(worker);
 });
 
-test("the work of a killed worker's agent is kept by the next worker on that machine", async () => {
+test.for(["in a commit", "as files"])("the next worker keeps a killed worker's work %s", async (how) => {
   const { world, far, queue, leavesNothing } = fleet((root) => ({
     coder: `if [ -f ${root}/began ]; then echo whole > note.txt; exit; fi
       echo half > note.txt; touch ${root}/began; sleep 600`,
   }));
   const stages = [{ name: "write", agent: "coder", type: "code", title: "Write a note" }];
   world.write({ "notes.yaml": dump({ name: "notes", stages }) });
-  const killed = await far.work(postgres.url, "--lease", "3s");
+  const killed = await far.work(postgres.url, "--lease", "6s");
   const run = world.start(["workflow", "run", join(world.root, "notes.yaml"), ...queue]);
   await world.waitFor(() => world.exists("began"));
   killed.child.kill("SIGKILL");
   await killed.finished;
+  // Without its records, as after a power cut, nothing can be committed.
+  const [delivery] = readdirSync(far.deliveries).sort();
+  if (how === "as files") rmSync(join(far.deliveries, delivery, "desk/jobs"), { recursive: true });
 
   const next = await far.work(postgres.url);
   expect((await run.finished).status, run.stderr).toBe(0);
   await leavesNothing(next);
-  const kept = /so far is kept in .* as (\S+)\./.exec(next.stderr)?.[1];
-  expect(far.clone.git("show", `${kept}:note.txt`), next.stderr).toBe("half");
-  expect(
-    far.clone.git("for-each-ref", "--format=%(refname)", "refs/deskmoot", "refs/heads/deskmoot-fleet"),
-  ).toBe(kept);
   expect(readdirSync(far.deliveries)).toEqual([]);
+  expect(far.clone.git("branch", "--list", "deskmoot-fleet/*")).toBe("");
+  const ref = /so far is kept in .* as (\S+)\./.exec(next.stderr)?.[1];
+  const copies = /Copies are in (\S+) on far/.exec(next.stderr)?.[1];
+  const kept =
+    how === "as files" ? world.read(`${copies}/note.txt`) : far.clone.git("show", `${ref}:note.txt`);
+  expect(kept.trim(), next.stderr).toBe("half");
 });
 
 test("the experiments run on a worker too", async () => {
