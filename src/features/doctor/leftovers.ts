@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { realPath } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
@@ -92,9 +92,13 @@ async function ofEndedTasks({ desk, seats, tasks }: DeskSurvey, linked: Linked):
 
     const message = `Task ${taskName(task)} ${task.landed ? "has landed" : "was discarded"}, but its worktree ${worktree} remains`;
     const remove = commandLine("git", "-C", linked.repository, "worktree", "remove", worktree);
-    const holdsWork = (await loosePaths(worktree)).length > 0;
+    const loose = await loosePaths(worktree).catch((error: unknown) => {
+      if (existsSync(worktree)) throw error;
+    });
+    // Its run may have removed it since it was listed.
+    if (!loose) continue;
     findings.push(
-      holdsWork
+      loose.length > 0
         ? warning(`${message} and holds uncommitted work.`, `Commit or delete that work, then: ${remove}`)
         : warning(`${message}.`, remove),
     );

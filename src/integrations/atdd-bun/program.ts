@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { findProgram, foldersUpFrom, isWithin } from "../../base/paths.ts";
+import { findProgram, foldersUpFrom, isWithin, realPath } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { ATDD_BUN_PACKAGE, atddBunManifest } from "../../desk/projects/atdd-bun.ts";
 
@@ -58,5 +58,5 @@ export function findAtddBunPackage(
 /** By where it is and by where its links lead. */
 function isAwayFromSeats({ seats }: AtddBunSearch, path: string): boolean {
   const places = [realpathSync(dirname(path)), realpathSync(path)];
-  return !seats.some((seat) => places.some((place) => isWithin(realpathSync(seat), place)));
+  return !seats.some((seat) => places.some((place) => isWithin(realPath(seat), place)));
 }
