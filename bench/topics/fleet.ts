@@ -1,3 +1,4 @@
+import { cpus } from "node:os";
 import { join } from "node:path";
 import { dump } from "js-yaml";
 import { machine, shopWithRemote } from "../../test/integrations/fleet/crew.ts";
@@ -25,9 +26,26 @@ export default async function fleet(bench: Bench): Promise<Row[]> {
   await hire(0);
   const one = await rates(1);
   await Promise.all(Array.from({ length: WORKERS - 1 }, (_, index) => hire(index + 1)));
+  const before = processorTimes();
   const many = await rates(WORKERS);
+  const after = processorTimes();
 
-  return [gainRow(SHORT, many.short, one.short), gainRow(LONG, many.long, one.long)];
+  const busyMs = after.busy - before.busy;
+  const load: Row = {
+    name: `processor time of a job on ${WORKERS} workers, and the machine's share in use`,
+    measured: `${(busyMs / (WORKERS * (SHORT + LONG))).toFixed(0)} ms`,
+    result: `${((100 * busyMs) / (busyMs + after.idle - before.idle)).toFixed(0)}%`,
+  };
+  return [gainRow(SHORT, many.short, one.short), gainRow(LONG, many.long, one.long), load];
+}
+
+/** Of the whole machine, so that Git and PostgreSQL count too. */
+function processorTimes(): { busy: number; idle: number } {
+  const times = cpus().map((cpu) => cpu.times);
+  return {
+    busy: times.reduce((sum, { user, nice, sys, irq }) => sum + user + nice + sys + irq, 0),
+    idle: times.reduce((sum, { idle }) => sum + idle, 0),
+  };
 }
 
 function gainRow(jobsEach: number, many: number, one: number): Row {
