@@ -282,15 +282,15 @@ async function ensureVenv(
   }
 }
 
-/** What decides which packages are withheld. Most changes import nothing new from them, and leave the venv as it is. */
+/** What decides which packages are withheld. A change that uses nothing new of them leaves the venv as it is. */
 function withheldBy({ imports, declared, listed }: Plan, sites: string[]): string {
-  const { earlier, named } = imports;
-  if (imports.added.length + named.added.length === 0) return "";
+  const { earlier, named, asked } = imports;
+  if ([imports, named, asked].every(({ added }) => added.length === 0)) return "";
   const topOf = (name: string): string | undefined => name.split(".")[0];
   const installed = new Set(sites.flatMap(namesIn).map(topOf));
   const added = [imports, named].map((each) => each.added.filter((name) => installed.has(topOf(name))));
-  if (added.flat().length === 0) return "";
-  return digest(JSON.stringify([added, earlier, named.earlier, declared, listed]), 16);
+  if (added.flat().length + asked.added.length === 0) return "";
+  return digest(JSON.stringify([added, earlier, named.earlier, asked, declared, listed]), 16);
 }
 
 function readMade(home: string): Made | undefined {

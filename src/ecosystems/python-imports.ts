@@ -17,9 +17,12 @@ interface Modules {
 export interface Imports extends Modules {
   /** What the settings have Django or pytest import. */
   named: Modules;
+  /** What the tests ask of pytest, which a plugin may supply merely by being installed: `fixture:mocker`. */
+  asked: Modules;
 }
 
-export const NO_IMPORTS: Imports = { earlier: [], added: [], named: { earlier: [], added: [] } };
+const NONE: Modules = { earlier: [], added: [] };
+export const NO_IMPORTS: Imports = { ...NONE, named: NONE, asked: NONE };
 
 const STATEMENT =
   /(?:^|[:;])[ \t]*(?:from[ \t]+(\w[\w.]*)[ \t]+import\b[ \t(]*|import[ \t]+)([\w., \t]*)|(?:import_module|__import__|importorskip)\(\s*["'](\w[\w.]*)/gm;
@@ -33,15 +36,9 @@ function importsIn(source: string): string[] {
   return [...new Set(names)];
 }
 
-const SETTINGS = [
-  "*settings*.py",
-  "*conftest.py",
-  "*pytest.ini",
-  "*pytest.toml",
-  "*tox.ini",
-  "*setup.cfg",
-  "*pyproject.toml",
-];
+const PYTEST_SETTINGS = ["*pytest.ini", "*pytest.toml", "*tox.ini", "*setup.cfg", "*pyproject.toml"];
+const SETTINGS = ["*settings*.py", "*conftest.py", ...PYTEST_SETTINGS];
+const COMMENT = /(^|\s)#.*/gm;
 const MODULE_LIST = /(?:APPS|pytest_plugins)\b.*?(?:=|\.\w+(?=\())[^\n[("']*(\[[^\]]*|\([^)]*|.*)/g;
 const QUOTED = /(?<=["'])\w[\w.]*(?=["'])/g;
 /** As in `MIDDLEWARE`. */
@@ -51,10 +48,31 @@ const PLUGIN_OPTION = /(?<=[\s"'=]-p[\s"',]{0,20})\w[\w.]*(?![\w.:])/g;
 
 /** Not every word: `[tool.black]` or a colour loads nothing, and the check may well run the user's Black. */
 function modulesNamedIn(settings: string): string[] {
-  const text = settings.replace(/(^|\s)#.*/gm, "");
+  const text = settings.replace(COMMENT, "");
   const listed = [...text.matchAll(MODULE_LIST)].flatMap(([, list = ""]) => list.match(QUOTED) ?? []);
   const plugins = text.match(PYTEST_OPTIONS)?.join("\n").match(PLUGIN_OPTION) ?? [];
   return [...new Set([...listed, ...(text.match(CLASS_PATH) ?? []), ...plugins])];
+}
+
+const FIXTURE_LIST = /(?<=\b(?:def \w+|usefixtures|getfixturevalue)\()[^)]*/g;
+
+function ofKind(kind: string, names: string[] | null | undefined): string[] {
+  return [...new Set(names)].map((name) => `${kind}:${name}`);
+}
+
+function askedByTests(tests: string): string[] {
+  const text = tests.replace(COMMENT, "");
+  const own = new Set(text.match(/(?<=\bdef )\w+/g));
+  const parameters = (text.match(FIXTURE_LIST) ?? []).flatMap((list) => list.split(","));
+  const fixtures = parameters.flatMap((each) => /\w+/.exec(each) ?? []).filter((name) => !own.has(name));
+  return [...ofKind("fixture", fixtures), ...ofKind("mark", text.match(/(?<=\bmark\.)\w+/g))];
+}
+
+function askedBySettings(settings: string): string[] {
+  const text = settings.replace(COMMENT, "");
+  const added = text.match(PYTEST_OPTIONS)?.join("\n");
+  const options = added?.match(/(?<=[\s"'=])(--[\w-]+|-\w)/g);
+  return [...ofKind("option", options), ...ofKind("setting", text.match(/^\w+(?= *=)/gm))];
 }
 
 /** The branches that are checked out under `folder`, given the lines of `git worktree list --porcelain`. */
@@ -96,11 +114,17 @@ export async function importsOfChange(
     const had = new Set(earlier);
     return { earlier, added: now.filter((name) => !had.has(name)) };
   };
-  const [imported, named] = await Promise.all([
+  const [imported, named, tests, settings] = await Promise.all([
     compare(importsIn, "import", ["*.py"]),
     compare(modulesNamedIn, "", SETTINGS),
+    compare(askedByTests, "", ["*test*.py"]),
+    compare(askedBySettings, "", PYTEST_SETTINGS),
   ]);
-  const imports = { ...imported, named };
+  const asked = {
+    earlier: [...tests.earlier, ...settings.earlier],
+    added: [...tests.added, ...settings.added],
+  };
+  const imports = { ...imported, named, asked };
   writeUnsynced(note, JSON.stringify(imports));
   return imports;
 }

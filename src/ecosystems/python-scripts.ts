@@ -173,6 +173,25 @@ def modules_of(info):
     return {re.sub(r"(/__init__)?\.[^/]*$", "", path).replace("/", ".") for path in paths}
 
 
+OFFERS = [
+    ("fixture", r"@[\w.]*fixture[\s\S]*?\bdef (\w+)"),
+    ("fixture", r"^(\w+) = [\w.]*fixture\("),
+    ("fixture", r"""fixture\([^)]*name=["'](\w+)"""),
+    ("mark", r"""["']markers["'],\s*f?["'](\w+)"""),
+    ("option", r"""addoption\(\s*["'](-[\w-]+)"""),
+    ("option", r"""addoption\(\s*["']-[\w-]+["'],\s*["'](-[\w-]+)"""),
+    ("setting", r"""addini\(\s*(?:name=)?["'](\w+)"""),
+]
+
+
+def offered_to_pytest(info):
+    """Read from a plugin's source, since none of it may run here."""
+    if "[pytest11]" not in read(join(info, "entry_points.txt")):
+        return set()
+    sources = [text for text in (read(file) for file in files_of(info) if file.endswith(".py")) if "pytest" in text]
+    return {kind + ":" + name for text in sources for kind, pattern in OFFERS for name in re.findall(pattern, text, re.M)}
+
+
 def with_parents(modules):
     return {module.rsplit(".", cut)[0] for module in modules for cut in range(module.count(".") + 1)}
 
@@ -189,16 +208,19 @@ def from_conda(names):
     return found
 
 
-def undeclared(added, earlier):
+def undeclared(added, earlier, asked=(), asked_earlier=()):
     """The user's packages that the change is the first to use, and that a fresh clone would not get."""
     tops = {name.split(".")[0] for folder in sites for name in os.listdir(folder)}
     added, earlier = ({name for name in with_parents(names) if name.split(".")[0] in tops} for names in (added, earlier))
+    infos = [info for folder in reversed(sites) for info in glob.glob(join(glob.escape(folder), "*.*-info"))]
+    offers = {info: offered_to_pytest(info) for info in infos if asked}
+    added |= set(asked) & set().union(*offers.values())
+    earlier |= set(asked_earlier)
     if not added - earlier:
         return set()
 
-    infos = [info for folder in reversed(sites) for info in glob.glob(join(glob.escape(folder), "*.*-info"))]
     installed = {name_of(info): info for info in infos if not source_of(info)}
-    modules = {name: modules_of(info) for name, info in installed.items()}
+    modules = {name: modules_of(info) | offers.get(info, set()) for name, info in installed.items()}
     in_use = [name for name in installed if modules[name] & earlier and name != "pytest"]
     stated = plan["declared"] + plan["listed"]
     # Such a project has its packages from the environment alone.
@@ -217,9 +239,10 @@ def undeclared(added, earlier):
     return {name for name in installed if modules[name] & added and (name, "") not in reached}
 
 
-imports, named = plan["imports"], plan["imports"]["named"]
+imports = plan["imports"]
+named, asked = imports["named"], imports["asked"]
 dropped |= undeclared(imports["added"], imports["earlier"])
-dropped |= undeclared(named["added"], imports["earlier"] + named["earlier"])
+dropped |= undeclared(named["added"], imports["earlier"] + named["earlier"], asked["added"], asked["earlier"])
 
 own, folders = [], []
 for number, packages in enumerate(sites):

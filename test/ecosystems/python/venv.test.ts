@@ -135,6 +135,35 @@ test("an import that the change adds must be declared, and what the project left
   expect(await found()).toBe(`${modules} `);
 });
 
+test("a pytest plugin that the change is the first to use must be declared", async () => {
+  const world = pythonWorld({ ...till(""), "requirements.txt": "pytest\n", "pyproject.toml": PROJECT });
+  await world.activate("env", "pytest pytest-asyncio pytest-mock pytest-timeout");
+  const mocks = "def test_mocks(\n    tmp_path: object,\n    mocker,\n): mocker.stub()\n";
+  const driver = `printf '${mocks}' > tests/test_new.py`;
+  expect(await world.deliver(driver)).toMatch(/^(?!merged).*pytest.*exited 1/s);
+
+  const tree = await worktreeOf(world, "tree");
+  const plugins = async (files) => {
+    tree.commit({ "tests/test_new.py": "", "pytest.ini": "", ...files });
+    const { stdout } = await tree.sh("pytest --version --version");
+    return [...stdout.matchAll(/^ +pytest-(\w+)-/gm)].map(([, name]) => name).sort();
+  };
+  const waits = "import pytest\n@pytest.mark.asyncio\nasync def test_waits(): pass\n";
+  expect(await plugins({ "tests/test_new.py": waits })).toEqual(["mock", "timeout"]);
+  const settings = "[pytest]\r\nasyncio_mode = auto\r\naddopts = -q --timeout=9\r\n";
+  expect(await plugins({ "pytest.ini": settings })).toEqual(["mock"]);
+
+  const all = ["asyncio", "mock", "timeout"];
+  const own = `import pytest\ntimeout = 9\n@pytest.fixture\ndef mocker(): pass\n# def old(event_loop_policy)\n${mocks}`;
+  expect(await plugins({ "tests/test_new.py": own })).toEqual(all);
+  expect(await plugins({ "tests/test_new.py": mocks, "requirements.txt": "pytest-mock\n" })).toEqual(all);
+
+  // What the target's tests use already need not be declared.
+  tree.commit({ "requirements.txt": "pytest\n" });
+  world.repository.git("branch", "released", tree.git("rev-parse", "HEAD").trim());
+  expect(await plugins({ "tests/test_new.py": mocks.replaceAll("mocker", "class_mocker") })).toEqual(all);
+});
+
 test("a project with unittest alone is checked", async () => {
   const tests =
     "import unittest, till\nclass T(unittest.TestCase):\n  def test(self): assert till.total() == 3\n";
