@@ -1,7 +1,7 @@
 import { UsageError } from "../../base/refusal.ts";
 import { commandLine } from "../../base/shell-word.ts";
 import type { Task } from "../../desk/tasks/task.ts";
-import type { AddedEntry } from "../../features/backlog/add-tasks.ts";
+import type { AddedEntry } from "../../features/backlog/add-list.ts";
 import { defineCommand } from "../call/command.ts";
 import { field, type InputOf } from "../call/fields.ts";
 import { toTaskName } from "../call/input.ts";
@@ -55,7 +55,7 @@ export default defineCommand({
     }
     if (input.fromFile !== undefined) {
       requireNoBrief(input);
-      const { addFromFile } = await import("../../features/backlog/add-tasks.ts");
+      const { addFromFile } = await import("../../features/backlog/add-list.ts");
       return addFromFile(input.fromFile, input, context);
     }
 
@@ -66,7 +66,7 @@ export default defineCommand({
     if (title === undefined) throw new UsageError("Missing --title.", SINGLE_TASK);
     if (doneWhen.length === 0) throw new UsageError("Missing --done-when.", SINGLE_TASK);
 
-    const { addTask, nameInRepository } = await import("../../features/backlog/add-tasks.ts");
+    const { addTask, nameInRepository } = await import("../../features/backlog/add-task.ts");
     const name = typeof given === "string" ? await nameInRepository(given, context) : given;
     return addTask(name, briefChangeOf(name.project, input), { coordinator, assignee }, context);
   },

@@ -1,5 +1,5 @@
 import { UsageError } from "../../base/refusal.ts";
-import { amendAndSteer } from "../../features/run/steer.ts";
+import { amendBrief } from "../../features/run/amend.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { briefChangeOf, briefFields } from "./brief-fields.ts";
@@ -19,7 +19,7 @@ export default defineCommand({
       });
     }
 
-    return amendAndSteer(context, task, brief);
+    return amendBrief(context, task, brief);
   },
   text: ({ id, steered }) => `${id}  amended${steered ? `\nRun ${steered} goes on with the new brief.` : ""}`,
 });

@@ -1,5 +1,6 @@
 import type { Context } from "../../engine/context.ts";
-import { askJev, NO_KEY, readsIgnoredFile, WITHHELD } from "../../integrations/jev/client.ts";
+import { readsIgnoredFile } from "../../engine/given-text.ts";
+import { askJev, NO_KEY, WITHHELD } from "../../integrations/jev/client.ts";
 import type { Inquiry, Judgment, Unavailable } from "../../integrations/jev/question.ts";
 
 export interface Judge {

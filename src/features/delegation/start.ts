@@ -5,12 +5,12 @@ import { type Bounds, DEFAULT_BOUNDS, readSettings } from "../../desk/settings.t
 import type { Task } from "../../desk/tasks/task.ts";
 import { findRecipe } from "../../desk/templates/recipes.ts";
 import type { Context } from "../../engine/context.ts";
+import { readsIgnoredFile } from "../../engine/given-text.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { beginRun, driveRun, type HeldRun } from "../../engine/runner/drive-run.ts";
 import { labelOfCall } from "../../engine/runs/label.ts";
 import { requireIdle } from "../../engine/runs/state.ts";
 import { inVacantWorktree } from "../../engine/workspaces/occupancy.ts";
-import { readsIgnoredFile } from "../../integrations/jev/client.ts";
 import type { Store } from "../../store/store.ts";
 import { projectAround } from "../ask/start.ts";
 import { loadPullRequestHost } from "../run/pull-request-host.ts";

@@ -3,6 +3,7 @@ import { firstFew } from "../../base/wording.ts";
 import { recordFoldersIn } from "../../desk/locate.ts";
 import type { Task } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
+import { readsIgnoredFile } from "../../engine/given-text.ts";
 import { openProject } from "../../engine/projects/projects.ts";
 import { newRunId, type Run, type RunSpec, runLockFile } from "../../engine/records/run.ts";
 import { dollars } from "../../engine/records/usage.ts";
@@ -14,7 +15,6 @@ import { lastRunOf, requireIdle, stillRunning } from "../../engine/runs/state.ts
 import { inVacantWorktree } from "../../engine/workspaces/occupancy.ts";
 import { uncommittedPaths } from "../../git/status.ts";
 import { announceChoice } from "../../integrations/jev/agent-choice.ts";
-import { readsIgnoredFile } from "../../integrations/jev/client.ts";
 import { tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import {

@@ -1,13 +1,11 @@
 import { UsageError } from "../../base/refusal.ts";
-import { amendTask, type BriefChange } from "../../desk/tasks/brief.ts";
-import { withDependencies } from "../../desk/tasks/dependencies.ts";
-import { readTask, type Task, taskName, updateTask } from "../../desk/tasks/task.ts";
+import { type Task, taskName, updateTask } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
+import { readsIgnoredFile } from "../../engine/given-text.ts";
 import { isForeign, type Run, readRun, withRunLock } from "../../engine/records/run.ts";
 import { loadReports, type RunReport } from "../../engine/report.ts";
 import { isHalted, lastRunOf } from "../../engine/runs/state.ts";
 import { hasWorkUnderWay } from "../../engine/workspaces/activity.ts";
-import { readsIgnoredFile } from "../../integrations/jev/client.ts";
 import type { Store } from "../../store/store.ts";
 import {
   attachmentsOf,
@@ -81,34 +79,29 @@ export async function steerTask(context: Context, given: SteeringRequest): Promi
   return { ...(await loadReports(context.registry))(desk, run), steered: { id, text } };
 }
 
-/** Amends a task. A run that may yet go on is told of a new brief, and `steered` names it. */
-export async function amendAndSteer(
-  context: Context,
-  name: TaskName,
-  change: BriefChange,
-): Promise<Task & { steered?: string }> {
-  const desk = await context.desk();
-  const withheld = await readsIgnoredFile(context);
-  const amended = (task: Task): Task => amendTask({ ...task, withheld: withheld ?? task.withheld }, change);
-  const run = steerableRunOf(desk, readTask(desk, name.project, name.id));
+/** Saves an amended task. A run that may yet go on is told of a new brief, and `steered` names it. */
+export function amendAndSteer(
+  desk: Store,
+  before: Task,
+  amended: (task: Task) => Task,
+): Task & { steered?: string } {
+  const run = steerableRunOf(desk, before);
+  if (!run) return updateTask(desk, before.project, before.id, amended);
 
   let steered: string | undefined;
   // The run is told first, so a gate that sees the new brief also finds that the driver must hear it.
-  const save = (): Task =>
-    updateTask(desk, name.project, name.id, (current) => {
+  const saved = withRunLock(desk, run.id, () =>
+    updateTask(desk, before.project, before.id, (current) => {
       const task = amended(current);
       const words = amendmentTo(briefOf(task));
-      if (run && mayGoOn(readRun(desk, run.id)) && words.text !== amendmentTo(briefOf(current)).text) {
+      if (mayGoOn(readRun(desk, run.id)) && words.text !== amendmentTo(briefOf(current)).text) {
         passOn(desk, run.id, words);
         steered = run.id;
       }
       return task;
-    });
-
-  const task = await withDependencies(desk, name, change.dependsOn, () =>
-    run ? withRunLock(desk, run.id, save) : save(),
+    }),
   );
-  return { ...task, steered };
+  return { ...saved, steered };
 }
 
 function steerableRunOf(desk: Store, task: Task): Run | undefined {

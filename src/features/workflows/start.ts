@@ -6,6 +6,7 @@ import { findRegistration, objectionTo, requireFitFor } from "../../desk/registe
 import { agentNames, availableAgents, requireAgent } from "../../engine/agent-jobs/agents.ts";
 import type { Context } from "../../engine/context.ts";
 import { requireQueueIfOpen } from "../../engine/fleet.ts";
+import { readsIgnoredFile } from "../../engine/given-text.ts";
 import { findJob, jobId } from "../../engine/records/job.ts";
 import { newRunId, type Run, readRun } from "../../engine/records/run.ts";
 import { beginRun, driveRun } from "../../engine/runner/drive-run.ts";
@@ -17,7 +18,6 @@ import {
   weakestSufficient,
   withheldChoice,
 } from "../../integrations/jev/agent-choice.ts";
-import { readsIgnoredFile } from "../../integrations/jev/client.ts";
 import type { AgentChoice } from "../../integrations/jev/flow.ts";
 import type { Store } from "../../store/store.ts";
 import { findWorkflowFile, readDefinition } from "./definition/read.ts";

@@ -3,7 +3,7 @@ import { amendTask, type BriefChange } from "../../desk/tasks/brief.ts";
 import { withDependencies } from "../../desk/tasks/dependencies.ts";
 import { createTask, findTask, readTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
-import { coordinatorFor, projectToAddTo } from "../../features/backlog/add-tasks.ts";
+import { coordinatorFor, projectToAddTo } from "../../features/backlog/add-task.ts";
 import { collapseSpaces } from "../../features/backlog/intake/entry.ts";
 import { gitHubOf } from "./api/client.ts";
 import type { Issue } from "./api/types.ts";

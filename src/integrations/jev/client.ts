@@ -1,7 +1,5 @@
 import { execFile } from "node:child_process";
-import { resolve } from "node:path";
 import { promisify } from "node:util";
-import type { Context } from "../../engine/context.ts";
 import type { Routing } from "./flow.ts";
 import { ROUTING_QUESTIONS, routingFrom } from "./flow.ts";
 import type { Inquiry, JudgedAnswer, Judgment } from "./question.ts";
@@ -48,21 +46,6 @@ export async function askJev<Name extends string>(
 export async function routeReview(state: Inquiry["state"], env: NodeJS.ProcessEnv): Promise<Routing> {
   const judgment = await askJev({ state, questions: ROUTING_QUESTIONS }, env);
   return routingFrom(judgment.available ? judgment.answers : undefined);
-}
-
-/** Set if the command took text from a file that Git ignores, which Jev must never be sent. */
-export async function readsIgnoredFile(
-  { textFiles = [], withholdsText, cwd }: Context,
-  ownFile?: string,
-): Promise<true | undefined> {
-  if (withholdsText) return true;
-
-  const files = ownFile === undefined ? textFiles : [...textFiles, ownFile];
-  if (files.length === 0) return undefined;
-
-  const { isIgnoredFile } = await import("../../git/repository.ts");
-  const ignored = await Promise.all(files.map((file) => isIgnoredFile(resolve(cwd, file), cwd)));
-  return ignored.includes(true) || undefined;
 }
 
 /** The TypeSafe key: from the environment, else on macOS from the user's Keychain. */
