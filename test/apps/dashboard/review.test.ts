@@ -105,3 +105,21 @@ test("a change is read and commented on by keyboard, and the driver's answer sho
   await texts(".diff-line .finding-place").toEqual(["Round 2"]);
   expect(await page.locator("#feedback, .diff-line > button").count()).toBe(0);
 }, 180_000);
+
+test("the end of a long diff gets its colours once it is looked at, as part of the whole text", async () => {
+  const world = scratch();
+  const repo = world.repository();
+  world.write({ "long.js": `/*\n${"const old = 1;\n".repeat(700)}*/\nlet last;\n` });
+  world.agents({
+    driver: `cp ${world.root}/long.js .; ${says("implemented", "Done.")}`,
+    reviewer: says("approved", "Fine."),
+  });
+  const { json } = await world.cli("run Lengthen --check true --json", { cwd: repo.path });
+
+  const { page } = await openDashboard(`/tasks/${json.project}/${json.task}?at=long.js`, { world });
+  await page.locator(".diff-line .hljs-comment").first().waitFor();
+  await page.locator(".diff-line", { hasText: "let last" }).scrollIntoViewIfNeeded();
+  await expect
+    .poll(() => page.locator(".diff-line .hljs-keyword").allTextContents(), { timeout: 60_000 })
+    .toEqual(["let"]);
+});

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import type { OutputOf } from "../api/query.ts";
-import { onChange } from "./live.ts";
+import { onChange, streamOpening } from "./live.ts";
 import { fetchText, type Params, type QueryError, queryUrl } from "./request.ts";
 
 export interface QueryState<Data> {
@@ -87,6 +87,7 @@ function startWatch(url: string): Watch {
     if (isAsking) return;
 
     isAsking = true;
+    await streamOpening;
     while (isOutdated && !abort.signal.aborted) {
       isOutdated = false;
       await ask();

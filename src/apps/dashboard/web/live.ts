@@ -8,7 +8,15 @@ type News = Exclude<Connection, "connecting">;
 const STREAM = "/api/events";
 const SHARED = "deskmoot-events";
 
+const LONGEST_OPENING_MS = 250;
+
 const changeListeners = new Set<() => void>();
+
+/** The stream's first news has everything asked again, so a page that waits for it asks only once. */
+export const streamOpening = new Promise<void>((resolve) => {
+  onChange(resolve);
+  setTimeout(resolve, document.hidden ? 0 : LONGEST_OPENING_MS);
+});
 
 /** Calls back whenever the Desk may have changed. Returns the way to stop. */
 export function onChange(listener: () => void): () => void {

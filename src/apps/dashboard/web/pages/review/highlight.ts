@@ -56,8 +56,8 @@ const lowlight = createLowlight({
 
 type Nodes = ReturnType<typeof lowlight.highlight>["children"];
 
-/** The tokens of a hunk's lines. Each side is read as one text, since a comment or a string may span lines. */
-export function highlight(path: string, lines: DiffLine[]): Map<DiffLine, Token[]> {
+/** The tokens of each side's first `most` lines. A side is one text, since a comment or a string may span lines. */
+export function highlight(path: string, lines: DiffLine[], most: number): Map<DiffLine, Token[]> {
   const tokens = new Map<DiffLine, Token[]>();
   // The grammars go by their usual extensions too, and `Makefile` is its own.
   const language = path.split(/[./]/).at(-1)?.toLowerCase() ?? "";
@@ -65,7 +65,9 @@ export function highlight(path: string, lines: DiffLine[]): Map<DiffLine, Token[
 
   const hasRemovals = lines.some(({ kind }) => kind === "removed");
   for (const side of hasRemovals ? (["before", "after"] as const) : (["after"] as const)) {
-    const own = lines.filter((line) => line[side] !== null && line.text.length <= LONGEST_LINE);
+    const own = lines
+      .filter((line) => line[side] !== null && line.text.length <= LONGEST_LINE)
+      .slice(0, most);
     const found: Token[][] = [[]];
     collect(lowlight.highlight(language, own.map(({ text }) => text).join("\n")).children, undefined, found);
     for (const [index, line] of own.entries()) tokens.set(line, found[index] ?? []);

@@ -11,6 +11,8 @@ import { counterparts, type Row, sideBySide, type Token, withChangedWords } from
 /** review.css keeps room for so many rows. */
 const ROWS_IN_A_BLOCK = 100;
 const BETWEEN_BLOCKS_MS = 40;
+/** Reading thousands of lines for their colours holds the page up, so the rest wait until they are looked at. */
+const BLOCKS_READ_FIRST = 3;
 
 /** Turns true, for good, once the element comes within a screen or so. */
 export function useIsNear(element: RefObject<Element | null>): boolean {
@@ -41,6 +43,7 @@ interface Props {
 /** A long hunk is drawn a block at a time, and only blocks that are looked at get their colours. */
 export function HunkLines({ hunk: { lines }, file, findings, isSplit }: Props) {
   const [tokens, setTokens] = useState<Map<DiffLine, Token[]>>();
+  const [linesToRead, setLinesToRead] = useState(BLOCKS_READ_FIRST * ROWS_IN_A_BLOCK);
   const others = useMemo(() => counterparts(lines), [lines]);
   const blocks = useMemo(
     () => inBlocks(isSplit ? sideBySide(lines) : lines.map((line) => [line])),
@@ -56,13 +59,13 @@ export function HunkLines({ hunk: { lines }, file, findings, isSplit }: Props) {
 
   useEffect(() => {
     loadScript(() => import("./highlight.ts")).then(
-      ({ highlight }) => setTokens(highlight(file.path, lines)),
+      ({ highlight }) => setTokens(highlight(file.path, lines, linesToRead)),
       // With the server away, the code stays plain.
       () => {},
     );
-  }, [lines]);
+  }, [lines, linesToRead]);
 
-  const shared = { file, findings, tokens, others, firsts };
+  const shared = { file, findings, tokens, others, firsts, readAll: () => setLinesToRead(Infinity) };
   return blocks.map((rows, index) => <Block key={index} rows={rows} index={index} {...shared} />);
 }
 
@@ -83,9 +86,10 @@ interface BlockProps extends Pick<Props, "file" | "findings"> {
   others: Map<DiffLine, DiffLine>;
   /** The first line of each change. */
   firsts: Set<DiffLine>;
+  readAll(): void;
 }
 
-function Block({ rows, index, file, findings, tokens, others, firsts }: BlockProps) {
+function Block({ rows, index, file, findings, tokens, others, firsts, readAll }: BlockProps) {
   const review = useContext(Reviewing);
   const element = useRef<HTMLDivElement>(null);
   const isNear = useIsNear(element);
@@ -96,6 +100,10 @@ function Block({ rows, index, file, findings, tokens, others, firsts }: BlockPro
     const timer = setTimeout(() => setDue(true), index * BETWEEN_BLOCKS_MS);
     return () => clearTimeout(timer);
   }, []);
+
+  useEffect(() => {
+    if (isNear && index >= BLOCKS_READ_FIRST) readAll();
+  }, [isNear]);
 
   const commented = review?.comments
     .filter(({ path }) => path === file.path)
