@@ -5,6 +5,15 @@ import { askGit, git } from "../git/git.ts";
 import { tryRead } from "../store/files.ts";
 import { writeUnsynced } from "../store/write.ts";
 import type { ProjectFiles } from "./ecosystem.ts";
+import {
+  askedBySettings,
+  askedByTests,
+  COMMENT,
+  PYTEST_OPTIONS,
+  PYTEST_SETTINGS,
+  SIGNATURE_LINE,
+  TESTS,
+} from "./pytest-requests.ts";
 
 /** The dotted names of modules. */
 interface Modules {
@@ -36,14 +45,11 @@ function importsIn(source: string): string[] {
   return [...new Set(names)];
 }
 
-const PYTEST_SETTINGS = ["*pytest.ini", "*pytest.toml", "*tox.ini", "*setup.cfg", "*pyproject.toml"];
 const SETTINGS = ["*settings*.py", "*conftest.py", ...PYTEST_SETTINGS];
-const COMMENT = /(^|\s)#.*/gm;
 const MODULE_LIST = /(?:APPS|pytest_plugins)\b.*?(?:=|\.\w+(?=\())[^\n[("']*(\[[^\]]*|\([^)]*|.*)/g;
 const QUOTED = /(?<=["'])\w[\w.]*(?=["'])/g;
 /** As in `MIDDLEWARE`. */
 const CLASS_PATH = /(?<=["'])(\w+\.)+[A-Z]\w*(?=["'])/g;
-const PYTEST_OPTIONS = /\baddopts\s*=\s*(\[[^\]]*|"""[^"]*|.*(\r?\n[ \t].*)*)/g;
 const PLUGIN_OPTION = /(?<=[\s"'=]-p[\s"',]{0,20})\w[\w.]*(?![\w.:])/g;
 
 /** Not every word: `[tool.black]` or a colour loads nothing, and the check may well run the user's Black. */
@@ -52,27 +58,6 @@ function modulesNamedIn(settings: string): string[] {
   const listed = [...text.matchAll(MODULE_LIST)].flatMap(([, list = ""]) => list.match(QUOTED) ?? []);
   const plugins = text.match(PYTEST_OPTIONS)?.join("\n").match(PLUGIN_OPTION) ?? [];
   return [...new Set([...listed, ...(text.match(CLASS_PATH) ?? []), ...plugins])];
-}
-
-const FIXTURE_LIST = /(?<=\b(?:def \w+|usefixtures|getfixturevalue)\()[^)]*/g;
-
-function ofKind(kind: string, names: string[] | null | undefined): string[] {
-  return [...new Set(names)].map((name) => `${kind}:${name}`);
-}
-
-function askedByTests(tests: string): string[] {
-  const text = tests.replace(COMMENT, "");
-  const own = new Set(text.match(/(?<=\bdef )\w+/g));
-  const parameters = (text.match(FIXTURE_LIST) ?? []).flatMap((list) => list.split(","));
-  const fixtures = parameters.flatMap((each) => /\w+/.exec(each) ?? []).filter((name) => !own.has(name));
-  return [...ofKind("fixture", fixtures), ...ofKind("mark", text.match(/(?<=\bmark\.)\w+/g))];
-}
-
-function askedBySettings(settings: string): string[] {
-  const text = settings.replace(COMMENT, "");
-  const added = text.match(PYTEST_OPTIONS)?.join("\n");
-  const options = added?.match(/(?<=[\s"'=])(--[\w-]+|-\w)/g);
-  return [...ofKind("option", options), ...ofKind("setting", text.match(/^\w+(?= *=)/gm))];
 }
 
 /** The branches that are checked out under `folder`, given the lines of `git worktree list --porcelain`. */
@@ -105,24 +90,30 @@ export async function importsOfChange(
 
   const compare = async (
     read: (lines: string) => string[],
-    word: string,
+    pattern: string,
     files: string[],
   ): Promise<Modules> => {
-    const at = async (commits: string[]): Promise<string[]> =>
-      read(await linesWith(word, worktree, commits, files));
-    const [earlier, now] = await Promise.all([at(bases), at(["HEAD"])]);
+    const earlier = read(await linesWith(pattern, worktree, bases, files));
     const had = new Set(earlier);
+    const now = read(await linesWith(pattern, worktree, ["HEAD"], files));
     return { earlier, added: now.filter((name) => !had.has(name)) };
   };
-  const [imported, named, tests, settings] = await Promise.all([
+  const touches = async (files: string[]): Promise<boolean> =>
+    (await git(worktree, ["diff-tree", "-r", "--name-only", bases[0] ?? "", "HEAD", "--", ...files])) !== "";
+
+  const [imported, named] = await Promise.all([
     compare(importsIn, "import", ["*.py"]),
-    compare(modulesNamedIn, "", SETTINGS),
-    compare(askedByTests, "", ["*test*.py"]),
-    compare(askedBySettings, "", PYTEST_SETTINGS),
+    compare(modulesNamedIn, "^", SETTINGS),
   ]);
+  const requests = (await touches([...TESTS, ...PYTEST_SETTINGS]))
+    ? [
+        await compare(askedByTests, SIGNATURE_LINE, TESTS),
+        await compare(askedBySettings, "^", PYTEST_SETTINGS),
+      ]
+    : [];
   const asked = {
-    earlier: [...tests.earlier, ...settings.earlier],
-    added: [...tests.added, ...settings.added],
+    earlier: requests.flatMap(({ earlier }) => earlier),
+    added: requests.flatMap(({ added }) => added),
   };
   const imports = { ...imported, named, asked };
   writeUnsynced(note, JSON.stringify(imports));
@@ -130,13 +121,13 @@ export async function importsOfChange(
 }
 
 async function linesWith(
-  word: string,
+  pattern: string,
   worktree: string,
   commits: string[],
   files: string[],
 ): Promise<string> {
   const plain = ["-h", "-I", "--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules"];
-  return (await askGit(worktree, ["grep", ...plain, "-F", "-e", word, ...commits, "--", ...files])) ?? "";
+  return (await askGit(worktree, ["grep", ...plain, "-E", "-e", pattern, ...commits, "--", ...files])) ?? "";
 }
 
 /** Files that list packages in forms that `readManifests` does not read whole. */

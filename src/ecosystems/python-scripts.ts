@@ -181,15 +181,22 @@ OFFERS = [
     ("option", r"""addoption\(\s*["'](-[\w-]+)"""),
     ("option", r"""addoption\(\s*["']-[\w-]+["'],\s*["'](-[\w-]+)"""),
     ("setting", r"""addini\(\s*(?:name=)?["'](\w+)"""),
+    ("setting", r"""^(\w+) = ["'](\w+)["'](?=[\s\S]*addini\(\s*\1\b)"""),
 ]
 
 
-def offered_to_pytest(info):
-    """Read from a plugin's source, since none of it may run here."""
-    if "[pytest11]" not in read(join(info, "entry_points.txt")):
-        return set()
+def offered_by(info):
+    """Read from the source, since none of it may run here."""
     sources = [text for text in (read(file) for file in files_of(info) if file.endswith(".py")) if "pytest" in text]
-    return {kind + ":" + name for text in sources for kind, pattern in OFFERS for name in re.findall(pattern, text, re.M)}
+    found = {kind + ":" + m[m.lastindex] for text in sources for kind, form in OFFERS for m in re.finditer(form, text, re.M)}
+    return found | {"table:" + name_of(info).replace("-", "_")}
+
+
+def plugins_offers(infos):
+    """What each plugin adds to pytest's own fixtures, marks, options and settings."""
+    plugins = [info for info in infos if "[pytest11]" in read(join(info, "entry_points.txt"))]
+    built_in = {each for info in infos if plugins and name_of(info) == "pytest" for each in offered_by(info)}
+    return {info: offered_by(info) - built_in for info in plugins}
 
 
 def with_parents(modules):
@@ -208,14 +215,14 @@ def from_conda(names):
     return found
 
 
-def undeclared(added, earlier, asked=(), asked_earlier=()):
+def undeclared(added, earlier, asked=()):
     """The user's packages that the change is the first to use, and that a fresh clone would not get."""
     tops = {name.split(".")[0] for folder in sites for name in os.listdir(folder)}
     added, earlier = ({name for name in with_parents(names) if name.split(".")[0] in tops} for names in (added, earlier))
     infos = [info for folder in reversed(sites) for info in glob.glob(join(glob.escape(folder), "*.*-info"))]
-    offers = {info: offered_to_pytest(info) for info in infos if asked}
+    offers = plugins_offers(infos) if asked or added - earlier else {}
     added |= set(asked) & set().union(*offers.values())
-    earlier |= set(asked_earlier)
+    earlier |= set(plan["imports"]["asked"]["earlier"])
     if not added - earlier:
         return set()
 
@@ -239,10 +246,9 @@ def undeclared(added, earlier, asked=(), asked_earlier=()):
     return {name for name in installed if modules[name] & added and (name, "") not in reached}
 
 
-imports = plan["imports"]
-named, asked = imports["named"], imports["asked"]
+imports, named = plan["imports"], plan["imports"]["named"]
 dropped |= undeclared(imports["added"], imports["earlier"])
-dropped |= undeclared(named["added"], imports["earlier"] + named["earlier"], asked["added"], asked["earlier"])
+dropped |= undeclared(named["added"], imports["earlier"] + named["earlier"], imports["asked"]["added"])
 
 own, folders = [], []
 for number, packages in enumerate(sites):

@@ -162,6 +162,7 @@ test("a pytest plugin that the change is the first to use must be declared", asy
   tree.commit({ "requirements.txt": "pytest\n" });
   world.repository.git("branch", "released", tree.git("rev-parse", "HEAD").trim());
   expect(await plugins({ "tests/test_new.py": mocks.replaceAll("mocker", "class_mocker") })).toEqual(all);
+  expect(await plugins({ "tests/test_new.py": `import pytest_mock\n${mocks}` })).toEqual(all);
 });
 
 test("a project with unittest alone is checked", async () => {
