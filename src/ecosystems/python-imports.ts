@@ -127,7 +127,9 @@ async function linesWith(
   files: string[],
 ): Promise<string> {
   const plain = ["-h", "-I", "--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules"];
-  return (await askGit(worktree, ["grep", ...plain, "-E", "-e", pattern, ...commits, "--", ...files])) ?? "";
+  const args = ["grep", ...plain, "-E", "-e", pattern, ...commits, "--", ...files];
+  // Under a UTF-8 locale the search takes three times as long.
+  return (await askGit(worktree, args, { env: { LC_ALL: "C" } })) ?? "";
 }
 
 /** Files that list packages in forms that `readManifests` does not read whole. */

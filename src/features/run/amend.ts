@@ -15,9 +15,10 @@ export async function amendBrief(
   const amended = (task: Task): Task => amendTask({ ...task, withheld: withheld ?? task.withheld }, change);
 
   const task = readTask(desk, name.project, name.id);
-  // Loading the engine would double the command's time.
-  const steering = task.run && (await import("./steer.ts"));
-  return withDependencies(desk, name, change.dependsOn, () =>
-    steering ? steering.amendAndSteer(desk, task, amended) : updateTask(desk, name.project, name.id, amended),
-  );
+  const save = <Saved>(write: () => Saved): Saved => withDependencies(desk, name, change.dependsOn, write);
+  if (!task.run) return save(() => updateTask(desk, name.project, name.id, amended));
+
+  // Only now, since loading the engine doubles the command's time.
+  const { amendAndSteer } = await import("./steer.ts");
+  return save(() => amendAndSteer(desk, task, amended));
 }
