@@ -129,7 +129,7 @@ async function linesWith(
   const plain = ["-h", "-I", "--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules"];
   const args = ["grep", ...plain, "-E", "-e", pattern, ...commits, "--", ...files];
   // Under a UTF-8 locale the search takes three times as long.
-  return (await askGit(worktree, args, { env: { LC_ALL: "C" } })) ?? "";
+  return (await askGit(worktree, args, { env: { ...process.env, LC_ALL: "C" } })) ?? "";
 }
 
 /** Files that list packages in forms that `readManifests` does not read whole. */
