@@ -78,8 +78,9 @@ console.log("The locked npm packages go into node_modules, unless they are there
 if (!isQuick) await announce(["install-agents", "install-programs", "install-python"]);
 const toolsInstalled = isQuick || installTools();
 const canTest = await step("dependencies installed", script("install"));
-if (canTest) await Promise.all(Object.entries(SOURCE_CHECKS).map(checkSource));
+// The linter walks the tools' folders too, and fails if an installer removes one under it.
 await toolsInstalled;
+if (canTest) await Promise.all(Object.entries(SOURCE_CHECKS).map(checkSource));
 if (canTest) await runTests(isQuick ? [...QUICK_TESTS, ...vitestArguments] : vitestArguments);
 
 console.log(`${total.passed} passed, ${total.failed} failed`);
