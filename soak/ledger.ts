@@ -2,8 +2,11 @@ import { appendFileSync, readFileSync } from "node:fs";
 
 /** One line of the file to which agents and faults append, in the order in which things happened. */
 export interface Entry {
-  /** Agents say the first four. `harmed` is a fault that may cost an attempt its answer. */
-  event: "began" | "repeated" | "wrote" | "answered" | "harmed" | "deleted";
+  /**
+   * Agents say the first four. `harmed` is a fault that may cost an attempt its answer, and so is a disk that takes
+   * no writes, from `blocked` until `freed`.
+   */
+  event: "began" | "repeated" | "wrote" | "answered" | "harmed" | "deleted" | "blocked" | "freed";
   job: string;
   attempt: string;
   folder: string;

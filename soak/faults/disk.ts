@@ -10,13 +10,12 @@ const MOST_SPARE_BLOCKS = 4;
 
 /** An agent that answers while nothing can be written has no way to be heard. */
 function costingAnswers(world: World, target: string, undo: () => void): Blow {
-  appendEntry(world.ledger, { event: "harmed" });
+  appendEntry(world.ledger, { event: "blocked" });
   return {
     target,
     undo() {
-      appendEntry(world.ledger, { event: "harmed" });
       undo();
-      appendEntry(world.ledger, { event: "harmed" });
+      appendEntry(world.ledger, { event: "freed" });
     },
   };
 }

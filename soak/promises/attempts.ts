@@ -33,13 +33,17 @@ export function wastedAnswers({ ledger }: Evidence): string[] {
     if (next === undefined) return [];
 
     const [own, previous = 0] = beginnings.filter((at) => at < index).reverse();
-    const isHarmed = (since: number, whom: string): boolean =>
-      ledger.slice(since, next).some((entry) => entry.event === "harmed" && entry.job === whom);
+    // A wrapper lives, and can be hit, before its agent has begun.
+    const isHarmed = ledger
+      .slice(previous, next)
+      .some((entry) => entry.event === "harmed" && entry.job === job);
     const isDeleted = ledger
       .slice(previous, next)
       .some((entry) => entry.event === "deleted" && entry.folder === folder);
-    // A wrapper lives, and can be hit, before its agent has begun.
-    const isExcused = isHarmed(previous, job) || isHarmed(own, ANY) || isDeleted;
+    const countBefore = (end: number | undefined, kind: Entry["event"]): number =>
+      ledger.slice(0, end).filter((entry) => entry.event === kind).length;
+    const wasBlocked = countBefore(next, "blocked") > countBefore(own, "freed");
+    const isExcused = isHarmed || isDeleted || wasBlocked;
     return isExcused ? [] : `${job} answered in attempt ${attempt}, and was asked again`;
   });
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, inject, onTestFinished, test } from "vitest";
 import { commandsIn } from "../../soak/hints.ts";
 import { appendEntry } from "../../soak/ledger.ts";
+import { wastedAnswers } from "../../soak/promises/attempts.ts";
 import { gatherEvidence, noteDoneJobs } from "../../soak/promises/evidence.ts";
 import { brokenPromises, PROMISES } from "../../soak/promises/promises.ts";
 import { User } from "../../soak/user.ts";
@@ -47,4 +48,14 @@ test("the commands in a hint are found, and its prose is not", () => {
     ["deskmoot", "resume", "run-1"],
   ]);
   expect(commandsIn("Free some space, and repeat the command.")).toEqual([]);
+});
+
+test.each([
+  ["blocked began answered began freed", 0],
+  ["began blocked answered freed began", 0],
+  ["blocked freed began answered began", 1],
+  ["began answered began blocked freed", 1],
+])("only a disk fault that overlaps an attempt excuses asking again: %s", (events, wasted) => {
+  const ledger = events.split(" ").map((event) => ({ event, job: "review", attempt: "1", folder: "tree" }));
+  expect(wastedAnswers({ ledger })).toHaveLength(wasted);
 });
