@@ -9,7 +9,7 @@ import sys
 # The project's own modules must not take the place of the standard ones.
 sys.path = [path for path in sys.path if path]
 
-import glob, json, os, re, shlex, shutil, site, sysconfig, tempfile, venv
+import functools, glob, json, os, re, shlex, shutil, site, sysconfig, tempfile, venv
 from importlib import metadata
 from os.path import basename, dirname, exists, isdir, islink, join, realpath
 from urllib.parse import unquote, urlparse
@@ -185,6 +185,7 @@ OFFERS = [
 ]
 
 
+@functools.lru_cache(maxsize=None)
 def offered_by(info):
     """Read from the source, since none of it may run here."""
     sources = [text for text in (read(file) for file in files_of(info) if file.endswith(".py")) if "pytest" in text]

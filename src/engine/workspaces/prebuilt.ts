@@ -88,14 +88,14 @@ async function filesIn(worktree: string): Promise<ProjectFiles> {
 
 function folderFor({ env, run }: Work, prebuild: Prebuild): string {
   const site = requireSite(run);
-  const variables = Object.entries(env).filter(([name]) => prebuild.variables.test(name));
+  const variables = Object.entries(env)
+    .filter(([name]) => prebuild.variables.test(name))
+    .sort();
   const period = Math.floor(Date.now() / (prebuild.days * DAY_MS));
   // One that only downloads is not steered by the C compiler, and has no use for its libraries.
-  const libraries = prebuild.variables.test("CC")
-    ? machineLibraries(Object.fromEntries(variables.sort()))
-    : [];
+  const libraries = prebuild.variables.test("CC") ? machineLibraries(Object.fromEntries(variables)) : [];
   const { inputs, command } = prebuild;
-  const key = JSON.stringify([inputs, command, site.folder, variables.sort(), period, libraries.sort()]);
+  const key = JSON.stringify([inputs, command, site.folder, variables, period, libraries.sort()]);
   return join(repositoryCaches({ env, site }), "prebuilt", digest(key, 16));
 }
 

@@ -1,9 +1,8 @@
-import { unlessRefused } from "../../base/refusal.ts";
-import { findTask } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import { findChildRun, listJobs } from "../../engine/records/job.ts";
 import { readRun } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
+import { taskOfRun } from "../history/run-standing.ts";
 import { loadPullRequestHost } from "./pull-request-host.ts";
 
 /**
@@ -12,8 +11,7 @@ import { loadPullRequestHost } from "./pull-request-host.ts";
  */
 export async function withdrawMerge(context: Context, desk: Store, id: string): Promise<void> {
   const run = readRun(desk, id);
-  const { project, task: name } = run;
-  const task = project && name ? unlessRefused(() => findTask(desk, project, name)) : undefined;
+  const task = taskOfRun(desk, run);
   if (task?.pull_request && task.run?.root === id) {
     await (await loadPullRequestHost(context.registry)).withdraw(desk, run, task, context);
   }
